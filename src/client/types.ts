@@ -1,0 +1,90 @@
+import type { FileValue } from "../util/file-value.ts";
+import type { JsonObject } from "../util/json.ts";
+
+/** An OAuth 2 client-credentials grant. Each field may hold `${NAME}`. */
+export interface OAuthClientCredentials {
+  tokenUrl: string;
+  clientId: string;
+  clientSecret: string;
+  scope?: string;
+  audience?: string;
+}
+
+/** What the host says about one remote agent. `${NAME}` expands at call time in the URLs and credentials. */
+export interface RemoteAgentOptions {
+  /** A base URL, an endpoint, or the card's own URL. */
+  url: string;
+  /** Overrides the card's endpoint, and is trusted with the credentials. */
+  endpoint?: string;
+  /** A card that is already at hand, as JSON of any version. None is fetched. */
+  card?: unknown;
+  headers?: Record<string, string>;
+  oauth?: OAuthClientCredentials;
+  /** The URIs of the extensions to switch on. */
+  extensions?: string[];
+  /** Milliseconds for a whole exchange. */
+  timeout?: number;
+  /** The longest wait between polls, in milliseconds. */
+  pollEvery?: number;
+  /** Sees what goes out and comes in, with credentials masked. */
+  onWire?: (entry: WireEntry) => void;
+}
+
+/** One message to send. With a `taskId` and nothing to send, the exchange attaches to that task. */
+export interface ExchangeRequest {
+  text?: string;
+  data?: JsonObject;
+  files?: FileValue[];
+  /** The id of the skill to call. Where the card has its schemas, the data is checked against them, both ways. */
+  skill?: string;
+  contextId?: string;
+  taskId?: string;
+  /** `"leave"` ends with the task's ids and leaves it running. The default cancels it and fails. */
+  onTimeout?: "cancel" | "leave";
+  /** Stops the exchange and cancels the remote task, as unsubscribing does. */
+  signal?: AbortSignal;
+}
+
+/** How an exchange ended. A failed, rejected or canceled task is a reply too. */
+export interface Reply {
+  text: string;
+  /** Empty where the peer gave none, as is `taskId`. */
+  contextId: string;
+  taskId: string;
+  /** The SDK's name for the state, such as `TASK_STATE_COMPLETED`. */
+  taskState: string;
+  statusText: string;
+  data: JsonObject;
+  files: FileValue[];
+  /** The final status's metadata, and its message's. Our server puts a failure's `code` here. */
+  statusMetadata: JsonObject;
+  /** The peer answered with a message and opened no task. */
+  bare: boolean;
+  /** How many times the task was polled. */
+  polls: number;
+}
+
+export type ExchangeEvent =
+  /** The peer opened or took up a task. */
+  | { type: "task"; taskId: string; contextId: string }
+  /** More of the answer. The deltas since the last `replace` add up to the reply's text. */
+  | { type: "delta"; text: string }
+  /** The peer took back what it had streamed: this is the whole answer so far. */
+  | { type: "replace"; text: string }
+  /** What a working task says of itself. */
+  | { type: "progress"; text: string }
+  /** Always last. */
+  | { type: "reply"; reply: Reply };
+
+/** One request, response or streamed event, as it was on the wire. */
+export interface WireEntry {
+  direction: "out" | "in";
+  /** Milliseconds since the epoch. */
+  at: number;
+  kind: "card" | "call" | "event";
+  method: string;
+  url: string;
+  status?: number;
+  headers?: Record<string, string>;
+  body?: unknown;
+}

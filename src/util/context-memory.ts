@@ -1,0 +1,17 @@
+/**
+ * What a served agent privately keeps for one caller's context: its transcript, and its conversations with other
+ * agents. Values are plain JSON. No caller ever sees them.
+ */
+export interface ContextMemory {
+  /** The entries under a key, oldest first. */
+  read(key: string): Promise<unknown[]>;
+  /** Adds an entry. Turns that run side by side each keep theirs. */
+  append(key: string, entry: unknown): Promise<void>;
+  /** Makes this the only entry under the key. */
+  replace(key: string, entry: unknown): Promise<void>;
+}
+
+/** A node that carries a conversation over. A server sets `contextMemory` before a turn, with keys private to the node. */
+export interface RemembersContext {
+  contextMemory: ContextMemory | undefined;
+}

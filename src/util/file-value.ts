@@ -1,0 +1,5 @@
+/** A file on a port: its bytes, or a URL that we never fetch. */
+export type FileValue = { name?: string; mediaType?: string } & (
+  | { base64: string; url?: undefined }
+  | { url: string; base64?: undefined }
+);

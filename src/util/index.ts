@@ -1,0 +1,3 @@
+export type { ContextMemory } from "./context-memory.ts";
+export type { FileValue } from "./file-value.ts";
+export type { Logger } from "./logger.ts";

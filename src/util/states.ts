@@ -1,0 +1,25 @@
+import { TaskState } from "@a2a-js/sdk";
+
+/** A terminal state never changes. */
+export function isTerminal(state: TaskState | undefined): boolean {
+  return state === TaskState.TASK_STATE_COMPLETED || isFailure(state);
+}
+
+/** The task ended without doing what was asked. */
+export function isFailure(state: TaskState | undefined): boolean {
+  return (
+    state === TaskState.TASK_STATE_FAILED ||
+    state === TaskState.TASK_STATE_CANCELED ||
+    state === TaskState.TASK_STATE_REJECTED
+  );
+}
+
+/** The task waits for its caller's input or authorization. */
+export function isWaiting(state: TaskState | undefined): boolean {
+  return state === TaskState.TASK_STATE_INPUT_REQUIRED || state === TaskState.TASK_STATE_AUTH_REQUIRED;
+}
+
+/** The turn is over: nothing more happens until the caller acts. */
+export function isSettled(state: TaskState | undefined): boolean {
+  return isTerminal(state) || isWaiting(state);
+}
