@@ -1,0 +1,6 @@
+import { A2AClientError } from "./client-error.ts";
+
+/** No usable card was found, or the card offers nothing that we speak. */
+export class AgentCardError extends A2AClientError {
+  override name = "AgentCardError";
+}

@@ -1,0 +1,28 @@
+export interface ClientErrorFields {
+  status?: number | undefined;
+  code?: number | undefined;
+  cause?: unknown;
+}
+
+/**
+ * Anything that goes wrong in calling an agent.
+ *
+ * @example
+ * if (error instanceof A2AClientError && error.status === 401) signIn();
+ */
+export class A2AClientError extends Error {
+  override name = "A2AClientError";
+  /** The HTTP status, where the peer answered with a failing one. */
+  readonly status: number | undefined;
+  /** The A2A or JSON-RPC error code, such as -32001, on either binding. */
+  readonly code: number | undefined;
+  /** The remote task and its context, where the exchange got as far as having them. */
+  taskId: string | undefined;
+  contextId: string | undefined;
+
+  constructor(message: string, { status, code, cause }: ClientErrorFields = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.status = status;
+    this.code = code;
+  }
+}

@@ -1,0 +1,6 @@
+import { A2AClientError } from "./client-error.ts";
+
+/** The host's settings cannot be used: a bad URL, an unset variable, a literal secret. Nothing was sent. */
+export class ConfigError extends A2AClientError {
+  override name = "ConfigError";
+}

@@ -1,0 +1,11 @@
+export { AgentCardError } from "./card-error.ts";
+export { A2AClientError } from "./client-error.ts";
+export { ConfigError } from "./config-error.ts";
+export { AgentConnectionError } from "./connection-error.ts";
+export { AgentInputError } from "./input-error.ts";
+export { CredentialOriginError } from "./origin-error.ts";
+export { AgentRequestError } from "./request-error.ts";
+export { AgentResponseError } from "./response-error.ts";
+export { RemoteTaskError } from "./task-error.ts";
+export { TaskFinishedError } from "./task-finished-error.ts";
+export { AgentTimeoutError } from "./timeout-error.ts";

@@ -1,0 +1,30 @@
+import { excerpt } from "../printable.ts";
+import { A2AClientError } from "./client-error.ts";
+
+export interface EndedTask {
+  taskState: string;
+  taskId: string;
+  contextId: string;
+  statusText: string;
+  text: string;
+}
+
+/** The remote task failed, was rejected or was canceled. */
+export class RemoteTaskError extends A2AClientError {
+  override name = "RemoteTaskError";
+  /** Such as `TASK_STATE_FAILED`. */
+  readonly taskState: string;
+  /** The peer's own words, whole. The message has their start. */
+  readonly reason: string;
+
+  constructor({ taskState, taskId, contextId, statusText, text }: EndedTask) {
+    const reason = statusText || text;
+    const state = taskState.replace("TASK_STATE_", "").toLowerCase();
+    const ending = state === "failed" ? state : `was ${state}`;
+    super(`The agent's task ${ending}${reason ? `: ${excerpt(reason, 600)}` : ", and it gave no reason."}`);
+    this.taskState = taskState;
+    this.taskId = taskId;
+    this.contextId = contextId;
+    this.reason = reason;
+  }
+}
