@@ -1,3 +1,14 @@
+export { PartBindingError } from "./binding/binding-error.ts";
+export { partsToPorts } from "./binding/input-binder.ts";
+export { portsToParts } from "./binding/output-binder.ts";
+export { textOfParts } from "./binding/parts.ts";
+export type { PortSchema } from "./binding/port-schema.ts";
+export { type AgentCardOptions, buildAgentCard } from "./build-card.ts";
+export { type Mistake, ShapeError } from "./check-shape.ts";
 export type { ContextMemory } from "./context-memory.ts";
+export { type AgentDescriptor, type Descriptor, parseDescriptor, type SkillDescriptor } from "./descriptor.ts";
 export type { FileValue } from "./file-value.ts";
+export { parseJsonc } from "./jsonc.ts";
 export type { Logger } from "./logger.ts";
+export { MEDIA_TYPE_SCHEMAS_URI } from "./media-type-schemas.ts";
+export type { SavedGraph, SavedTask } from "./saved-graph.ts";

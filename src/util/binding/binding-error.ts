@@ -1,0 +1,15 @@
+/**
+ * A message does not fit a skill's ports. A server answers it with `InvalidParams`, and runs nothing.
+ *
+ * @example if (error instanceof PartBindingError) console.log(error.port, error.message);
+ */
+export class PartBindingError extends Error {
+  override readonly name = "PartBindingError";
+  /** The port at fault. Unset where a part fits no port at all. */
+  readonly port: string | undefined;
+
+  constructor(message: string, port?: string) {
+    super(message);
+    this.port = port;
+  }
+}

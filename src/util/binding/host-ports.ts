@@ -1,0 +1,27 @@
+import type { JsonObject } from "../json.ts";
+import { variantsOf } from "./port-schema.ts";
+
+/** What an agent is, may do and may spend, and whom it calls. Only its host sets these. */
+const HOST_PORTS: ReadonlySet<string> = new Set([
+  "model",
+  "systemPrompt",
+  "tools",
+  "agents",
+  "approval",
+  "maxRounds",
+  "maxTokens",
+  "messages",
+  "outputSchema",
+  "agentUrl",
+  "contextId",
+  "taskId",
+  "taskState",
+]);
+
+/** Workglow swaps a string on a port of such a format for the host's secret, model or store of that name. */
+const HOST_FORMAT = /^(credential|model|tasks|storage|dataset|knowledge-base|mcp-server)(:|$)/;
+
+/** Whether a port is never a caller's to set, even where a schema declares it. */
+export function isHostPort(name: string, port: JsonObject = {}): boolean {
+  return HOST_PORTS.has(name) || variantsOf(port).some(({ format }) => HOST_FORMAT.test(String(format)));
+}

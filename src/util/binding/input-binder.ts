@@ -1,0 +1,156 @@
+import type { Part } from "@a2a-js/sdk";
+import type { SchemaNode } from "@workglow/util/schema";
+import { isJsonObject, type JsonObject } from "../json.ts";
+import { bindFile } from "./bind-file.ts";
+import { PartBindingError } from "./binding-error.ts";
+import { describePort, firstMiss } from "./check-ports.ts";
+import { convertText, jsonIn } from "./convert-text.ts";
+import { fileFormOf, fileTypeOf } from "./files.ts";
+import { isHostPort } from "./host-ports.ts";
+import { compile, type PortSchema, portsOf, requiredOf, typesOf, withoutPorts } from "./port-schema.ts";
+
+/** What a skill with no schema takes. */
+export const PROMPT_SCHEMA: PortSchema = {
+  type: "object",
+  properties: { prompt: { type: "string" } },
+  required: ["prompt"],
+};
+
+/** Binds messages to one schema's ports. It compiles the schema once, so keep it for as long as the schema. */
+export class InputBinder {
+  /** The ports that a caller may set. */
+  readonly ports: Map<string, JsonObject>;
+  readonly #declared: Map<string, JsonObject>;
+  readonly #required: string[];
+  readonly #takesPrompt: boolean;
+  readonly #validator: SchemaNode;
+
+  /** `isWithheld` names the ports that this host keeps to itself, besides those that every host does. */
+  constructor(schema: PortSchema, isWithheld: (name: string) => boolean = () => false) {
+    const declared = portsOf(schema);
+    const isKept = (name: string): boolean => isWithheld(name) || isHostPort(name, declared.get(name));
+    const { required: _, ...open } = withoutPorts(schema, isKept);
+    this.#declared = declared;
+    this.ports = portsOf(open);
+    this.#required = requiredOf(schema).filter((name) => this.ports.has(name) && !("default" in this.#port(name)));
+    this.#takesPrompt = this.ports.has("prompt") || (schema.additionalProperties !== false && !isKept("prompt"));
+    this.#validator = compile(open);
+  }
+
+  /** The ports that a message sets, checked. Throws a {@link PartBindingError}. */
+  bind(parts: readonly Part[]): JsonObject {
+    const bound: JsonObject = {};
+    const text = this.bindValues(parts, bound);
+    if (text !== undefined) this.bindText(text, bound);
+    this.check(bound);
+    const missing = this.missing(bound);
+    if (missing.length > 0) throw this.#missingError(missing);
+    return bound;
+  }
+
+  /** Binds the data and the files, and gives back the text that is left to bind. */
+  bindValues(parts: readonly Part[], bound: JsonObject): string | undefined {
+    const texts: string[] = [];
+    for (const part of parts) {
+      const { content } = part;
+      if (content?.$case === "data") this.#bindData(content.value, bound);
+      else if (content?.$case === "text") {
+        const json = jsonIn(content.value);
+        if (this.#isPorts(json)) this.#bindData(json, bound);
+        else texts.push(content.value);
+      } else if (content) bindFile(part, this.ports, bound);
+    }
+    return texts.length > 0 ? texts.join("\n") : undefined;
+  }
+
+  /** Binds text to `name`, which is by default the one required port still unset, else `prompt`. */
+  bindText(text: string, bound: JsonObject, name = this.portForText(text, bound)): void {
+    if (name === undefined) return;
+    const earlier = Object.hasOwn(bound, name) ? bound[name] : undefined;
+    bound[name] = typeof earlier === "string" ? `${earlier}\n${text}` : convertText(text, this.#port(name));
+  }
+
+  /** Where text would go. Nothing where it adds nothing; an error where it would be lost. */
+  portForText(text: string, bound: JsonObject): string | undefined {
+    const unset = this.missing(bound).filter((name) => this.#canHoldText(name));
+    if (unset.length === 1) return unset[0];
+    // A sender may say the same thing twice, for readers of text and for readers of data.
+    if (text.trim() === "" || Object.values(bound).includes(text)) return undefined;
+    const isFree = (name: string): boolean => this.#canHoldText(name) && !Object.hasOwn(bound, name);
+    if (!this.ports.has("prompt") && this.ports.has("text") && isFree("text")) return "text";
+    if (this.#takesPrompt) return "prompt";
+    const [only] = this.ports.keys();
+    if (this.ports.size === 1 && only !== undefined && isFree(only)) return only;
+    throw unset.length > 0 ? this.#missingError(this.missing(bound)) : this.#spareTextError();
+  }
+
+  /** The required ports that are still unset. */
+  missing(bound: JsonObject): string[] {
+    return this.#required.filter((name) => !Object.hasOwn(bound, name));
+  }
+
+  /** Checks the values that are there. Whether any is missing is another question. */
+  check(bound: JsonObject): void {
+    const miss = firstMiss(this.#validator, bound);
+    if (miss) throw miss;
+  }
+
+  #port(name: string): JsonObject {
+    return this.ports.get(name) ?? {};
+  }
+
+  #canHoldText(name: string): boolean {
+    const port = this.#port(name);
+    return fileTypeOf(port) === undefined || fileFormOf(port) === "text" || fileFormOf(port) === "url";
+  }
+
+  #isPorts(json: unknown): boolean {
+    const names = isJsonObject(json) ? Object.keys(json) : [];
+    return names.length > 0 && names.every((name) => this.#declared.has(name));
+  }
+
+  #bindData(data: unknown, bound: JsonObject): void {
+    if (!isJsonObject(data)) throw new PartBindingError(`A data part must be an object. ${this.#listPorts()}`);
+    for (const [name, port] of this.ports) {
+      if (!Object.hasOwn(data, name) || data[name] === undefined) continue;
+      // Typed clients write an unset optional field as null.
+      const meansUnset = data[name] === null && !this.#required.includes(name) && !allowsNull(port);
+      if (!meansUnset) bound[name] = data[name];
+    }
+  }
+
+  #describe(names: Iterable<string>): string {
+    return [...names].map((name) => `"${name}" (${describePort(this.#port(name))})`).join(", ");
+  }
+
+  #listPorts(): string {
+    return this.ports.size > 0 ? `The ports are ${this.#describe(this.ports.keys())}.` : "There are no ports to set.";
+  }
+
+  #missingError(missing: string[]): PartBindingError {
+    const message =
+      missing.length === 1
+        ? `The required port ${this.#describe(missing)} is missing.`
+        : `The required ports ${this.#describe(missing)} are missing. Send them as a data part, or as a JSON object.`;
+    return new PartBindingError(message, missing[0]);
+  }
+
+  #spareTextError(): PartBindingError {
+    return new PartBindingError(`No port is left for the text. Send only data. ${this.#listPorts()}`);
+  }
+}
+
+function allowsNull(port: JsonObject): boolean {
+  const types = typesOf(port);
+  return types.length === 0 || types.includes("null");
+}
+
+/**
+ * Turns a message's parts into values for a schema's ports, checked against it. Undeclared ports and the host's own
+ * are never set. Throws a {@link PartBindingError} that names the port.
+ *
+ * @example partsToPorts(message.parts, { type: "object", properties: { n: { type: "number" } }, required: ["n"] })
+ */
+export function partsToPorts(parts: readonly Part[], schema?: PortSchema | boolean): JsonObject {
+  return new InputBinder(isJsonObject(schema) ? schema : PROMPT_SCHEMA).bind(parts);
+}

@@ -1,0 +1,102 @@
+import type { Part } from "@a2a-js/sdk";
+import { isJsonObject, type JsonObject } from "../json.ts";
+import { fileFormOf, fileTypeOf, isFileValue, partOfFile } from "./files.ts";
+import { dataPart, textPart } from "./parts.ts";
+import { type PortSchema, portsOf, typesOf } from "./port-schema.ts";
+
+function isString(port: JsonObject): boolean {
+  return typesOf(port).includes("string") && fileTypeOf(port) === undefined;
+}
+
+/** The port that is the text part: `text`, else a lone string port. */
+export function textPortOf(ports: Map<string, JsonObject>): string | undefined {
+  const text = ports.get("text");
+  if (text && (isString(text) || typesOf(text).length === 0)) return "text";
+  const strings = [...ports].filter(([, port]) => isString(port));
+  return strings.length === 1 ? strings[0]?.[0] : undefined;
+}
+
+function filePart(value: unknown, port: JsonObject): Part | undefined {
+  const declared = fileTypeOf(port);
+  const mediaType = declared?.includes("*") ? undefined : declared;
+  if (isFileValue(value)) {
+    // With no word from the schema, a bare { url } is more likely a link than a file.
+    const isLink = declared === undefined && value.mediaType === undefined && value.base64 === undefined;
+    return isLink ? undefined : partOfFile({ ...value, mediaType: value.mediaType ?? mediaType });
+  }
+  if (declared === undefined || typeof value !== "string") return undefined;
+  const form = fileFormOf(port);
+  if (form !== "text") return partOfFile(form === "url" ? { url: value, mediaType } : { base64: value, mediaType });
+  const bytes = new TextEncoder().encode(value) as Buffer;
+  return { ...textPart(""), content: { $case: "raw", value: bytes }, mediaType: mediaType ?? "text/plain" };
+}
+
+/** A port's value as file parts, where it is a file or a list of nothing else. */
+function fileParts(value: unknown, port: JsonObject): Part[] | undefined {
+  if (typeof value !== "object" && fileTypeOf(port) === undefined) return undefined;
+  const parts = (Array.isArray(value) ? value : [value]).map((item) => filePart(item, port));
+  if (parts.length === 0) return fileTypeOf(port) === undefined ? undefined : [];
+  return parts.every((part) => part !== undefined) ? parts : undefined;
+}
+
+/** What leaves a run: its text, and its other parts. */
+export interface BoundOutput {
+  text: string | undefined;
+  parts: Part[];
+}
+
+/** Turns one schema's ports into parts. */
+export class OutputBinder {
+  readonly textPort: string | undefined;
+  readonly #ports: Map<string, JsonObject>;
+  readonly #mediaType: string | undefined;
+
+  /** `mediaType` is the data part's. */
+  constructor(schema: PortSchema, mediaType?: string) {
+    this.#ports = portsOf(schema);
+    this.#mediaType = mediaType;
+    this.textPort = textPortOf(this.#ports);
+  }
+
+  bind(values: JsonObject): BoundOutput {
+    const data: JsonObject = {};
+    const files = new Map<string, Part[]>();
+    let text: string | undefined;
+    for (const [name, port] of this.#ports) {
+      const value = Object.hasOwn(values, name) ? values[name] : undefined;
+      if (value === undefined) continue;
+      if (name === this.textPort && typeof value === "string") text = value;
+      if (name === "text" && value === text) continue;
+      const parts = fileParts(value, port);
+      if (parts) files.set(name, parts);
+      else data[name] = value;
+    }
+    const parts = [...files].flatMap(([name, ofPort]) => ofPort.map((part) => this.#labelled(part, name)));
+    if (Object.keys(data).length > 0) parts.push(dataPart(data, this.#mediaType));
+    return { text, parts };
+  }
+
+  /** Says which port a file came from, where its media type alone may not. */
+  #labelled(part: Part, name: string): Part {
+    const filePorts = [...this.#ports.values()].filter((port) => fileTypeOf(port) !== undefined);
+    return filePorts.length > 1 ? { ...part, metadata: { port: name } } : part;
+  }
+}
+
+function schemaOfValues(values: JsonObject): PortSchema {
+  const set = Object.entries(values).filter(([, value]) => value !== undefined);
+  const ports = set.map(([name, value]) => [name, typeof value === "string" ? { type: "string" } : { type: "object" }]);
+  return { properties: Object.fromEntries(ports) };
+}
+
+/**
+ * Turns ports into parts: one for the text, one for each file, and one data part for the rest. With a schema, only
+ * the ports that it declares leave.
+ *
+ * @example portsToParts({ text: "5 EUR is 5.40 USD", result: 5.4 }) // a text part and a data part
+ */
+export function portsToParts(ports: JsonObject, schema?: PortSchema | boolean): Part[] {
+  if (schema === false) return [];
+  const { text, parts } = new OutputBinder(isJsonObject(schema) ? schema : schemaOfValues(ports)).bind(ports);
+  return text === undefined ? parts : [textPart(text), ...parts];
+}

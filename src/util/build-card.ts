@@ -1,0 +1,98 @@
+import { A2A_PROTOCOL_VERSION, type AgentCard, type AgentInterface, type AgentSkill } from "@a2a-js/sdk";
+import { fileTypeOf } from "./binding/files.ts";
+import { isHostPort } from "./binding/host-ports.ts";
+import { type PortSchema, portsOf, withoutPorts } from "./binding/port-schema.ts";
+import { type AgentDescriptor, parseDescriptor } from "./descriptor.ts";
+import { mediaTypeSchemasExtension, type TypedSkill, typedSkills } from "./media-type-schemas.ts";
+
+/** Where the agent is served, and what is switched on there. */
+export interface AgentCardOptions {
+  /** The JSON-RPC endpoint. */
+  url: string;
+  /** The base of the HTTP+JSON binding. */
+  restUrl?: string;
+  /** Declares that a bearer token is required; `"JWT"` names its format too. */
+  bearer?: boolean | "JWT";
+  /** Lists the JSON-RPC endpoint for protocol 0.3 too. */
+  legacy?: boolean;
+  pushNotifications?: boolean;
+  extendedAgentCard?: boolean;
+}
+
+const TEXT = "text/plain";
+
+function interfacesOf({ url, restUrl, legacy }: AgentCardOptions): AgentInterface[] {
+  const jsonRpc = { url, protocolBinding: "JSONRPC", protocolVersion: A2A_PROTOCOL_VERSION, tenant: "" };
+  return [
+    jsonRpc,
+    ...(restUrl ? [{ ...jsonRpc, url: restUrl, protocolBinding: "HTTP+JSON" }] : []),
+    ...(legacy ? [{ ...jsonRpc, protocolVersion: "0.3" }] : []),
+  ];
+}
+
+function securityOf({ bearer }: AgentCardOptions): Pick<AgentCard, "securitySchemes" | "securityRequirements"> {
+  if (!bearer) return { securitySchemes: {}, securityRequirements: [] };
+  const value = { scheme: "Bearer", bearerFormat: bearer === true ? "" : bearer, description: "" };
+  return {
+    securitySchemes: { bearer: { scheme: { $case: "httpAuthSecurityScheme", value } } },
+    securityRequirements: [{ schemes: { bearer: { list: [] } } }],
+  };
+}
+
+function modesOf(schema: PortSchema | undefined, schemaType: string | undefined): string[] {
+  const fileTypes = [...portsOf(schema).values()].flatMap((port) => fileTypeOf(port) ?? []);
+  return [...new Set([TEXT, schemaType ?? TEXT, ...fileTypes])];
+}
+
+function cardSkill(skill: TypedSkill): AgentSkill {
+  return {
+    id: skill.id,
+    name: skill.name,
+    description: skill.description,
+    // The protocol requires tags, and the SDK leaves an empty list out.
+    tags: skill.tags.length > 0 ? [...skill.tags] : [skill.id],
+    examples: [...skill.examples],
+    inputModes: modesOf(skill.inputSchema, skill.inputType),
+    outputModes: modesOf(skill.outputSchema, skill.outputType),
+    securityRequirements: [],
+  };
+}
+
+function callersPorts(schema: PortSchema): PortSchema {
+  const ports = portsOf(schema);
+  return withoutPorts(schema, (name) => isHostPort(name, ports.get(name)));
+}
+
+/**
+ * The card for a descriptor. It says nothing of what the agent runs. Write it out with the SDK's `AgentCard.toJSON`.
+ *
+ * @example AgentCard.toJSON(buildAgentCard(descriptor, { url: "https://desk.example/a2a", bearer: true }))
+ */
+export function buildAgentCard(descriptor: AgentDescriptor, options: AgentCardOptions): AgentCard {
+  const { id, name, description, version, provider, documentationUrl, iconUrl, skills } = parseDescriptor(descriptor);
+  const published = typedSkills({
+    id,
+    skills: skills.map((skill) => ({ ...skill, inputSchema: skill.inputSchema && callersPorts(skill.inputSchema) })),
+  });
+  const extension = mediaTypeSchemasExtension(published);
+  return {
+    name,
+    description,
+    version,
+    provider,
+    documentationUrl,
+    iconUrl,
+    supportedInterfaces: interfacesOf(options),
+    capabilities: {
+      streaming: true,
+      pushNotifications: options.pushNotifications ?? false,
+      extendedAgentCard: options.extendedAgentCard ?? false,
+      extensions: extension ? [extension] : [],
+    },
+    ...securityOf(options),
+    defaultInputModes: [TEXT],
+    defaultOutputModes: [TEXT],
+    skills: published.map(cardSkill),
+    signatures: [],
+  };
+}

@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { type PortSchema, schemaProblem } from "./binding/port-schema.ts";
+import { checkShape } from "./check-shape.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
+import {
+  jsonObject,
+  type SavedGraph,
+  type SavedTask,
+  savedForm,
+  savedGraphSchema,
+  savedTaskSchema,
+} from "./saved-graph.ts";
+
+/** One thing that an agent offers. Without schemas, it takes and gives the ports of what the agent runs. */
+export interface SkillDescriptor {
+  id: string;
+  name?: string;
+  description?: string;
+  tags?: readonly string[];
+  examples?: readonly string[];
+  inputSchema?: PortSchema | boolean;
+  outputSchema?: PortSchema | boolean;
+}
+
+/**
+ * What an agent says of itself, and what it runs: one of `agentInput`, `task` and `graph`.
+ *
+ * @example
+ * const descriptor: AgentDescriptor = {
+ *   id: "poet", name: "Poet", description: "Answers in verse.",
+ *   agentInput: { model: "llama3.2", systemPrompt: "Answer in verse." },
+ * };
+ */
+export interface AgentDescriptor {
+  id: string;
+  name: string;
+  description: string;
+  version?: string;
+  provider?: { organization: string; url: string };
+  documentationUrl?: string;
+  iconUrl?: string;
+  skills?: readonly SkillDescriptor[];
+  /** The inputs of an `AgentTask`. */
+  agentInput?: JsonObject;
+  task?: SavedTask | { toJSON(): unknown };
+  graph?: SavedGraph | { toJSON(): unknown };
+  /** Asks the caller for required ports that are missing, instead of refusing the message. */
+  askForInput?: boolean;
+  /** A turn may run again after a crash, because running it twice does no harm. */
+  idempotent?: boolean;
+  /** Modules that register the agent's own tasks. The command loads them; in code, import them yourself. */
+  imports?: readonly string[];
+}
+
+export interface Skill extends Required<Omit<SkillDescriptor, "inputSchema" | "outputSchema">> {
+  inputSchema?: PortSchema;
+  outputSchema?: PortSchema;
+}
+
+/** A descriptor that has been checked, with its defaults filled in. It has at least one skill. */
+export interface Descriptor extends AgentDescriptor {
+  version: string;
+  skills: Skill[];
+  task?: SavedTask;
+  graph?: SavedGraph;
+  askForInput: boolean;
+  idempotent: boolean;
+}
+
+const text = z.string().trim().min(1);
+const webUrl = z.url({ protocol: /^https?$/, error: "is not a URL. Write it in full, starting with https://." });
+
+const portSchema = jsonObject.superRefine((schema, context) => {
+  const message = schemaProblem(schema);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+const skillSchema = z.strictObject({
+  id: text.describe("What a caller puts in metadata.skillId."),
+  name: text.optional(),
+  description: z.string().optional(),
+  tags: z.array(z.string()).default([]),
+  examples: z.array(z.string()).default([]).describe("Messages that a caller might send."),
+  inputSchema: portSchema.optional().describe("A JSON Schema whose properties are the ports that a caller may set."),
+  outputSchema: portSchema.optional().describe("A JSON Schema whose properties are the ports that go back."),
+});
+
+function checkSkillIds(skills: { id: string }[], context: z.RefinementCtx): void {
+  skills.forEach(({ id }, index) => {
+    if (skills.findIndex((skill) => skill.id === id) === index) return;
+    const message = "is also the id of an earlier skill. Give each skill its own.";
+    context.addIssue({ code: "custom", path: [index, "id"], message });
+  });
+}
+
+// Loose, because `AgentTask` has the last word on its own ports.
+const agentInputSchema = z.looseObject({
+  model: z.unknown().optional().describe("A name served at OPENAI_BASE_URL, or { name, baseUrl, apiKey }."),
+  systemPrompt: z.string().optional(),
+  tools: z.array(z.unknown()).optional().describe("Registered task types, and remote agents as { agent: url }."),
+  temperature: z.number().min(0).optional(),
+  maxTokens: z.int().min(1).optional(),
+  maxRounds: z.int().min(1).optional().describe("How many times the model may be called in one turn."),
+  outputSchema: jsonObject.optional().describe("A JSON Schema for the object that the model must answer with."),
+});
+
+export const descriptorFields = z.strictObject({
+  $schema: z.string().optional(),
+  id: text.describe("A short name that does not change. It appears in the skills' media types."),
+  name: text,
+  description: z.string().describe("What the agent does. Models and people choose an agent by it."),
+  version: text.default("1.0.0"),
+  provider: z.strictObject({ organization: text, url: webUrl }).optional(),
+  documentationUrl: webUrl.optional(),
+  iconUrl: webUrl.optional(),
+  skills: z.array(skillSchema).superRefine(checkSkillIds).default([]),
+  agentInput: agentInputSchema.optional().describe("Runs an AgentTask with these inputs."),
+  task: savedTaskSchema.optional().describe("Runs this saved task."),
+  graph: savedGraphSchema.optional(),
+  askForInput: z.boolean().default(false).describe("Asks the caller for required ports that are missing."),
+  idempotent: z.boolean().default(false).describe("A turn may run again after a crash."),
+  imports: z.array(text).optional().describe("Modules that register the agent's own tasks, relative to this file."),
+});
+
+/** The fields that say what an agent runs. */
+export const RUNNABLE_FIELDS = ["agentInput", "task", "graph"] as const;
+
+const descriptorSchema = descriptorFields.superRefine((descriptor, context) => {
+  const [first, ...others] = RUNNABLE_FIELDS.filter((field) => descriptor[field] !== undefined);
+  const message = `cannot stand beside "${first}": an agent runs one thing. Remove one of them.`;
+  for (const field of others) context.addIssue({ code: "custom", path: [field], message });
+});
+
+/**
+ * Checks a descriptor and fills in its defaults. Throws a `ShapeError` that gives the field and the fix for each
+ * mistake, under the name `source`.
+ *
+ * @example parseDescriptor(parseJsonc(text), "agent.json")
+ */
+export function parseDescriptor(json: unknown, source = "The descriptor"): Descriptor {
+  const plain = isJsonObject(json) ? { ...json, task: savedForm(json.task), graph: savedForm(json.graph) } : json;
+  const { $schema: _, ...descriptor } = checkShape(descriptorSchema, plain, source);
+  const { id, name, description } = descriptor;
+  const skills = descriptor.skills.map((skill) => ({
+    ...skill,
+    name: skill.name ?? skill.id,
+    description: skill.description ?? description,
+  }));
+  return { ...descriptor, skills: skills.length > 0 ? skills : [{ id, name, description, tags: [], examples: [] }] };
+}

@@ -1,0 +1,66 @@
+import { type ParseError, printParseErrorCode, visit } from "jsonc-parser";
+
+type Container = unknown[] | Record<string, unknown>;
+
+const HINTS: Record<string, string> = {
+  InvalidSymbol: "unexpected text. Names and strings need straight double quotes",
+  PropertyNameExpected: "a name in double quotes is missing",
+  ValueExpected: "a value is missing",
+  ColonExpected: "a colon is missing",
+  CommaExpected: "a comma is missing before this",
+  CloseBraceExpected: "a closing } is missing",
+  CloseBracketExpected: "a closing ] is missing",
+  EndOfFileExpected: "there is more text after the end of the JSON",
+  UnexpectedEndOfString: "a string is not closed on its line",
+  InvalidEscapeCharacter: "a backslash in a string must be doubled",
+};
+
+function syntaxError(problem: string, line: number, column: number): SyntaxError {
+  return new SyntaxError(`line ${line + 1}, column ${column + 1}: ${problem}.`);
+}
+
+/**
+ * Reads JSON as people save it: with a byte order mark, comments or trailing commas.
+ * A mistake, or a name given twice, throws a `SyntaxError` with the line and column.
+ *
+ * @example parseJsonc('{ "port": 8789, } // the desk') // { port: 8789 }
+ */
+export function parseJsonc(text: string): unknown {
+  const root: unknown[] = [];
+  const open: Container[] = [root];
+  let name = "";
+
+  const add = (value: unknown): void => {
+    const parent = open.at(-1);
+    if (Array.isArray(parent)) parent.push(value);
+    // Defined, not assigned: a name of `__proto__` must stay a plain property.
+    else Object.defineProperty(parent, name, { value, enumerable: true, writable: true, configurable: true });
+  };
+  const begin = (container: Container): void => {
+    add(container);
+    open.push(container);
+  };
+
+  visit(
+    text.replace(/^\uFEFF+/, ""),
+    {
+      onObjectBegin: () => begin({}),
+      onArrayBegin: () => begin([]),
+      onObjectEnd: () => void open.pop(),
+      onArrayEnd: () => void open.pop(),
+      onLiteralValue: add,
+      onObjectProperty(property, _offset, _length, line, column) {
+        if (Object.hasOwn(open.at(-1) ?? {}, property)) {
+          throw syntaxError(`${JSON.stringify(property)} is given twice. Keep one`, line, column);
+        }
+        name = property;
+      },
+      onError(code: ParseError["error"], _offset, _length, line, column) {
+        const kind = printParseErrorCode(code);
+        throw syntaxError(HINTS[kind] ?? kind.replace(/\B[A-Z]/g, " $&").toLowerCase(), line, column);
+      },
+    },
+    { allowTrailingComma: true },
+  );
+  return root[0];
+}

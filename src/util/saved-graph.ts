@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { checkShape } from "./check-shape.ts";
+import { isJsonObject, type JsonObject } from "./json.ts";
+
+/** A task as Workglow's `toJSON()` writes it. Only `type` is needed. */
+export interface SavedTask {
+  type: string;
+  id?: unknown;
+  /** Values for the task's input ports. */
+  defaults?: JsonObject;
+  config?: JsonObject;
+  subgraph?: SavedGraph;
+}
+
+export interface SavedDataflow {
+  sourceTaskId: unknown;
+  sourceTaskPortId: string;
+  targetTaskId: unknown;
+  targetTaskPortId: string;
+  transforms?: readonly unknown[];
+}
+
+/** A graph as Workglow's `toJSON()` writes it. */
+export interface SavedGraph {
+  tasks: SavedTask[];
+  dataflows: SavedDataflow[];
+}
+
+export const jsonObject = z.record(z.string(), z.unknown());
+const nodeId = z.union([z.string().min(1), z.number().positive()]);
+
+const taskFields = {
+  type: z.string().min(1).describe("The type that the task is registered under."),
+  defaults: jsonObject.optional().describe("Values for the task's input ports."),
+  config: jsonObject.optional().describe("The task's own settings."),
+  subgraph: z.lazy((): z.ZodType<SavedGraph> => savedGraphSchema).optional(),
+  // Workglow writes these two and never reads them back.
+  merge: z.unknown().optional(),
+  entitlements: z.unknown().optional(),
+};
+
+export const savedTaskSchema = z.strictObject({ id: nodeId.optional(), ...taskFields });
+
+const dataflowSchema = z.strictObject({
+  sourceTaskId: nodeId,
+  sourceTaskPortId: z.string().min(1),
+  targetTaskId: nodeId,
+  targetTaskPortId: z.string().min(1),
+  transforms: z.array(z.unknown()).optional(),
+});
+
+function checkIds({ tasks, dataflows }: SavedGraph, context: z.RefinementCtx): void {
+  const ids = new Set<unknown>();
+  tasks.forEach(({ id }, index) => {
+    const message = `${JSON.stringify(id)} is also the id of an earlier task. Give each task its own.`;
+    if (ids.has(id)) context.addIssue({ code: "custom", path: ["tasks", index, "id"], message });
+    ids.add(id);
+  });
+  dataflows.forEach((dataflow, index) => {
+    for (const end of ["sourceTaskId", "targetTaskId"] as const) {
+      if (ids.has(dataflow[end])) continue;
+      const message = `${JSON.stringify(dataflow[end])} is no task's id. Use one of: ${[...ids].join(", ")}.`;
+      context.addIssue({ code: "custom", path: ["dataflows", index, end], message });
+    }
+  });
+}
+
+export const savedGraphSchema = z
+  .looseObject({
+    tasks: z.array(z.strictObject({ id: nodeId, ...taskFields })).min(1),
+    dataflows: z.array(dataflowSchema).default([]),
+  })
+  .superRefine(checkIds)
+  .meta({ id: "SavedGraph", description: "A graph, as Workglow's toJSON() writes it." });
+
+/** A live task, graph or workflow stands for what it saves. */
+export function savedForm(value: unknown): unknown {
+  return isJsonObject(value) && typeof value.toJSON === "function" ? value.toJSON() : value;
+}
+
+/** Checks a saved graph, and throws a `ShapeError` that names each mistaken field. */
+export function parseSavedGraph(json: unknown, source = "The graph"): SavedGraph {
+  return checkShape(savedGraphSchema, savedForm(json), source);
+}
