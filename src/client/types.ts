@@ -1,3 +1,5 @@
+import type { ServiceRegistry } from "@workglow/util";
+import type { PeerSchema } from "../util/card/types.ts";
 import type { FileValue } from "../util/file-value.ts";
 import type { JsonObject } from "../util/json.ts";
 
@@ -14,6 +16,8 @@ export interface OAuthClientCredentials {
 export interface RemoteAgentOptions {
   /** A base URL, an endpoint, or the card's own URL. */
   url: string;
+  /** Where to call instead, by a wire's or a caller's word. It is never expanded, and earns no credentials. */
+  runUrl?: string;
   /** Overrides the card's endpoint, and is trusted with the credentials. */
   endpoint?: string;
   /** A card that is already at hand, as JSON of any version. None is fetched. */
@@ -26,6 +30,8 @@ export interface RemoteAgentOptions {
   timeout?: number;
   /** The longest wait between polls, in milliseconds. */
   pollEvery?: number;
+  /** Whose credential store `${credential:key}` reads. The global one by default. */
+  registry?: ServiceRegistry;
   /** Sees what goes out and comes in, with credentials masked. */
   onWire?: (entry: WireEntry) => void;
 }
@@ -37,6 +43,8 @@ export interface ExchangeRequest {
   files?: FileValue[];
   /** The id of the skill to call. Where the card has its schemas, the data is checked against them, both ways. */
   skill?: string;
+  /** The skill's schemas as they were saved, which then stand in for the card's. */
+  savedSchemas?: { input?: PeerSchema | undefined; output?: PeerSchema | undefined };
   contextId?: string;
   taskId?: string;
   /** `"leave"` ends with the task's ids and leaves it running. The default cancels it and fails. */
@@ -56,6 +64,8 @@ export interface Reply {
   statusText: string;
   data: JsonObject;
   files: FileValue[];
+  /** The values of the ports in the skill's output schema, where a skill with one was named. */
+  outputs: JsonObject;
   /** The final status's metadata, and its message's. Our server puts a failure's `code` here. */
   statusMetadata: JsonObject;
   /** The peer answered with a message and opened no task. */

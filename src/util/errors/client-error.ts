@@ -19,10 +19,18 @@ export class A2AClientError extends Error {
   /** The remote task and its context, where the exchange got as far as having them. */
   taskId: string | undefined;
   contextId: string | undefined;
+  /** The peer had taken the message when this happened, so sending it again would run it twice. */
+  wasAccepted = false;
 
   constructor(message: string, { status, code, cause }: ClientErrorFields = {}) {
     super(message, cause === undefined ? undefined : { cause });
     this.status = status;
     this.code = code;
+  }
+
+  /** Rewrites the message, in the stack too, which has its own copy of it. */
+  mask(rewrite: (text: string) => string): void {
+    this.stack = this.stack && rewrite(this.stack);
+    this.message = rewrite(this.message);
   }
 }

@@ -1,0 +1,103 @@
+import { readAgentCard } from "../../util/card/read.ts";
+import type { CardInfo } from "../../util/card/types.ts";
+import { AgentCardError, AgentConnectionError, AgentRequestError } from "../../util/errors/index.ts";
+import { excerpt } from "../../util/printable.ts";
+import { shownUrl } from "../http/agent-url.ts";
+import { discard, parseJson, readStart, readWhole } from "../http/body.ts";
+import { TokenRefusedError } from "../http/oauth.ts";
+import type { PeerHttp, PeerRequest } from "../http/peer-http.ts";
+import { refusalOf } from "../http/refusal.ts";
+import { MAX_CARD_BYTES, MAX_ERROR_BYTES } from "../limits.ts";
+import { isPassing, type RetryPolicy, retryRead } from "../retry.ts";
+import { type CardLocation, cardLocations, servesPath } from "./card-urls.ts";
+
+export interface FetchedCard {
+  card: CardInfo;
+  location: CardLocation;
+  headers: Headers;
+  size: number;
+}
+
+// Someone is waiting to learn that a URL is wrong, so a refused connection is not tried again.
+const CARD_RETRIES: RetryPolicy = {
+  attempts: 3,
+  longestWait: 200,
+  shouldRetry: (error) => isPassing(error) && !(error instanceof AgentConnectionError && error.neverSent),
+};
+
+async function fetchOnce(
+  http: PeerHttp,
+  location: CardLocation,
+  signal: AbortSignal,
+  known?: FetchedCard,
+): Promise<FetchedCard> {
+  const etag = known?.headers.get("etag");
+  const headers = { accept: "application/json", "a2a-version": "1.0", ...(etag && { "if-none-match": etag }) };
+  const request: PeerRequest = { kind: "card", url: location.url, method: "GET", headers, signal };
+  const response = await http.fetch(request);
+  if (known && response.status === 304) {
+    discard(response.body);
+    return {
+      ...known,
+      headers: new Headers({ ...Object.fromEntries(known.headers), ...Object.fromEntries(response.headers) }),
+    };
+  }
+  const text = await (response.ok
+    ? readWhole(response, MAX_CARD_BYTES, "The card")
+    : readStart(response, MAX_ERROR_BYTES));
+  http.received("card", request, response.status, text);
+  if (!response.ok) throw refusalOf(response, text, http.credentials);
+  const json = parseJson(text);
+  if (json === undefined) throw new AgentCardError("not JSON");
+  const card = readAgentCard(json, response.url);
+  if (location.mustServe !== undefined && !servesPath(card, location.mustServe)) {
+    throw new AgentCardError(`the card of "${excerpt(card.name, 40)}", which names no endpoint under that path`);
+  }
+  return { card, location, headers: response.headers, size: text.length };
+}
+
+/** Fetches the card at one place. With `known`, an unchanged card is not sent again. */
+export function fetchCard(
+  http: PeerHttp,
+  location: CardLocation,
+  signal: AbortSignal,
+  known?: FetchedCard,
+): Promise<FetchedCard> {
+  return retryRead(() => fetchOnce(http, location, signal, known), CARD_RETRIES, signal);
+}
+
+type Miss = [url: URL, error: AgentCardError | AgentRequestError];
+
+function notFound(given: URL, misses: Miss[]): Error {
+  const lines = misses.map(
+    ([url, error]) => `\n  ${excerpt(url.pathname, 120)}: ${error.status ? `HTTP ${error.status}` : error.message}`,
+  );
+  const tried = `Tried at ${given.origin}:${lines.join("")}`;
+  const statuses = misses.map(([, error]) => error.status ?? 0);
+  const locked = statuses.find((status) => status === 401 || status === 403);
+  if (locked) {
+    const message = `The card of ${shownUrl(given)} needs credentials that it accepts (HTTP ${locked}). ${tried}`;
+    return new AgentRequestError(message, { status: locked });
+  }
+  const status = statuses.find((status) => status > 404 && status !== 405) ?? (statuses[0] || undefined);
+  return new AgentCardError(`No Agent Card was found for ${shownUrl(given)}. ${tried}`, { status });
+}
+
+/** Looks in each place where the agent's card may be. */
+export async function findCard(http: PeerHttp, signal: AbortSignal): Promise<FetchedCard> {
+  const given = http.credentials.agentUrl;
+  const misses: Miss[] = [];
+  for (const location of cardLocations(given)) {
+    try {
+      return await fetchCard(http, location, signal);
+    } catch (error) {
+      if (
+        !(error instanceof AgentCardError || error instanceof AgentRequestError) ||
+        error instanceof TokenRefusedError
+      )
+        throw error;
+      misses.push([location.url, error]);
+    }
+  }
+  throw notFound(given, misses);
+}

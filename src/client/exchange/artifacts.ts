@@ -1,0 +1,79 @@
+import type { Artifact, Part } from "@a2a-js/sdk";
+import { textOfParts } from "../../util/binding/parts.ts";
+import { answerParts, isReasoning } from "./content.ts";
+
+interface Folded {
+  text: string;
+  /** Its data and files. */
+  parts: Part[];
+  isReasoning: boolean;
+  isClosed: boolean;
+}
+
+/** A task's artifacts, folded from their chunks in time linear in those. */
+export class Artifacts {
+  #byId = new Map<string, Folded>();
+  #lastWithText: Folded | undefined;
+
+  get text(): string {
+    return [...this.#byId.values()].flatMap(({ text }) => text || []).join("\n");
+  }
+
+  get parts(): Part[] {
+    return [...this.#byId.values()].flatMap(({ parts }) => parts);
+  }
+
+  get hasText(): boolean {
+    return this.#lastWithText !== undefined;
+  }
+
+  /** Gives what the chunk adds to the end of the whole text, or nothing where it changed the text otherwise. */
+  add(artifact: Artifact, append: boolean, lastChunk: boolean): string | undefined {
+    const known = this.#byId.get(artifact.artifactId);
+    const folded = known ?? { text: "", parts: [], isReasoning: false, isClosed: false };
+    folded.isReasoning = isReasoning(artifact) || (append && folded.isReasoning && !artifact.metadata);
+    folded.isClosed = lastChunk;
+    this.#byId.set(artifact.artifactId, folded);
+    // Some peers close an artifact with an empty chunk, and forget to call that an append.
+    const replaces = !append && !(lastChunk && artifact.parts.every(({ content }) => !content?.value));
+    const parts = folded.isReasoning ? [] : answerParts(artifact);
+    const text = textOfParts(parts, "");
+    const before = folded.text;
+    if (replaces) folded.parts = [];
+    for (const part of parts) if (part.content?.$case !== "text") folded.parts.push(part);
+    folded.text = replaces ? text : before + text;
+    const added = replaces ? (text.startsWith(before) ? text.slice(before.length) : undefined) : text;
+    return added === "" ? added : this.#atEnd(folded, added, known === undefined);
+  }
+
+  /** A whole task's artifacts stand in for everything that was streamed. */
+  replaceAll(artifacts: Artifact[]): void {
+    this.#byId.clear();
+    this.#lastWithText = undefined;
+    artifacts.forEach((artifact, index) => {
+      this.add({ ...artifact, artifactId: artifact.artifactId || `#${index}` }, true, false);
+    });
+  }
+
+  /** Forgets the artifacts that may have had more to them. Says whether there were any. */
+  dropUnclosed(): boolean {
+    const count = this.#byId.size;
+    this.#byId = new Map([...this.#byId].filter(([, { isClosed }]) => isClosed));
+    this.#findLastWithText();
+    return this.#byId.size < count;
+  }
+
+  #atEnd(folded: Folded, added: string | undefined, isNew: boolean): string | undefined {
+    const last = this.#lastWithText;
+    if (added !== undefined && (isNew || last === folded || last === undefined)) {
+      this.#lastWithText = folded;
+      return last && last !== folded ? `\n${added}` : added;
+    }
+    this.#findLastWithText();
+    return undefined;
+  }
+
+  #findLastWithText(): void {
+    this.#lastWithText = [...this.#byId.values()].findLast(({ text }) => text !== "");
+  }
+}

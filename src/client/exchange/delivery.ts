@@ -1,0 +1,58 @@
+import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
+import type { CardInfo } from "../../util/card/types.ts";
+import { AgentRequestError, TaskFinishedError } from "../../util/errors/index.ts";
+import type { Credentials } from "../http/credentials.ts";
+import { type Lack, lackOf } from "./refusals.ts";
+import { preferRoute, type Route, rememberedRoutes } from "./routes.ts";
+
+/** Where the routes come from. */
+export interface CardSource {
+  card: CardInfo;
+  credentials: Credentials;
+  /** The card as it is now, where the one at hand came from the cache. */
+  refresh: (() => Promise<CardInfo>) | undefined;
+}
+
+const keyOf = ({ url, binding, version, streams }: Route): string => `${url} ${binding} ${version} ${streams}`;
+
+/** Another route's error says more, unless it only says that a guessed version or address was wrong too. */
+function isMoreTelling(error: unknown): boolean {
+  return error instanceof AgentRequestError && error.code === A2A_ERROR_CODE.UNSUPPORTED_OPERATION;
+}
+
+/**
+ * Tries each route until one takes the request. It moves on only after a refusal which shows that nothing ran, and
+ * refreshes the card where its endpoint has gone.
+ */
+export async function overBestRoute<Result>(
+  source: CardSource,
+  attempt: (route: Route) => Promise<Result>,
+): Promise<Result> {
+  let { refresh } = source;
+  let routes = rememberedRoutes(source.card, source.credentials);
+  const tried = new Set<string>();
+  const deadOrigins = new Set<string>();
+  const isWorthTrying = (route: Route): boolean =>
+    tried.size === 0 || (!tried.has(keyOf(route)) && !deadOrigins.has(new URL(route.url).origin));
+  let firstError: unknown;
+  for (let route = routes.find(isWorthTrying); route; route = routes.find(isWorthTrying)) {
+    let lack: Lack | undefined;
+    try {
+      const result = await attempt(route);
+      preferRoute(routes, route);
+      return result;
+    } catch (error) {
+      lack = error instanceof TaskFinishedError ? undefined : lackOf(error, route);
+      if (!lack) throw error;
+      if (firstError === undefined || isMoreTelling(error)) firstError = error;
+    }
+    tried.add(keyOf(route));
+    if (lack === "server") deadOrigins.add(new URL(route.url).origin);
+    if (lack !== "operation" && refresh) {
+      const fresh = await refresh().catch(() => undefined);
+      refresh = undefined;
+      if (fresh) routes = rememberedRoutes(Object.assign(source, { card: fresh }).card, source.credentials);
+    }
+  }
+  throw firstError;
+}

@@ -1,0 +1,100 @@
+import { type Message, type Part, Role } from "@a2a-js/sdk";
+import { uuid4 } from "@workglow/util";
+import { fileTypeOf, isFileValue, partOfFile } from "../../util/binding/files.ts";
+import { OutputBinder } from "../../util/binding/output-binder.ts";
+import { dataPart, textPart } from "../../util/binding/parts.ts";
+import type { CardSkill, PeerSchema } from "../../util/card/types.ts";
+import { AgentInputError } from "../../util/errors/index.ts";
+import type { FileValue } from "../../util/file-value.ts";
+import type { JsonObject } from "../../util/json.ts";
+import type { ExchangeRequest } from "../types.ts";
+import { checkInputs } from "./skill-ports.ts";
+
+const isEmpty = (data: JsonObject): boolean => Object.values(data).every((value) => value === undefined);
+
+export function hasNothingToSend({ text, data = {}, files = [] }: ExchangeRequest): boolean {
+  return !text && isEmpty(data) && files.length === 0;
+}
+
+function filePart(file: FileValue, index: number): Part {
+  // Decoders skip what is not base64, and would send another file than the one meant.
+  if (isFileValue(file) && /^[\w+/\s-]*={0,2}\s*$/.test(file.base64 ?? "")) return partOfFile(file);
+  throw new AgentInputError(
+    `files[${index}] must be { name, mediaType, base64 } with plain base64, or { name, mediaType, url }.`,
+  );
+}
+
+function plainParts(text: string, data: JsonObject): Part[] {
+  return [...(text ? [textPart(text)] : []), ...(isEmpty(data) ? [] : [dataPart(data)])];
+}
+
+/** Takes out the values of file ports, which travel as file parts. */
+function splitFiles(schema: PeerSchema, values: JsonObject): [rest: JsonObject, files: Part[]] {
+  const filePorts = Object.entries(schema.properties).filter(([, port]) => fileTypeOf(port) !== undefined);
+  const { parts } = new OutputBinder({ properties: Object.fromEntries(filePorts) }).bind(values);
+  const unsent = parts.find(({ content }) => content?.$case === "data");
+  const rest = Object.entries(values).filter(([name]) => !filePorts.some(([port]) => port === name));
+  return [
+    { ...Object.fromEntries(rest), ...(unsent?.content?.value as JsonObject) },
+    parts.filter((part) => part !== unsent),
+  ];
+}
+
+function typedParts(request: ExchangeRequest, skill: CardSkill, schema: PeerSchema, takesData: boolean): Part[] {
+  const { text = "", data = {}, files = [] } = request;
+  const isDeclared = (name: string): boolean => Object.hasOwn(schema.properties, name);
+  // One agent's data is often wired to the next, whose closed schema would refuse the rest of it.
+  const kept = Object.entries(data).filter(
+    ([name, value]) => value !== undefined && (isDeclared(name) || schema.additionalProperties !== false),
+  );
+  const values = Object.fromEntries(kept);
+  const isGiven = kept.some(([name, value]) => isDeclared(name) && value !== schema.properties[name]?.default);
+  // Text or files alone are for the peer to make sense of.
+  if (!isGiven && (text || files.length > 0))
+    return plainParts(text, Object.fromEntries(kept.filter(([name]) => !isDeclared(name))));
+
+  const promptPort = text
+    ? ["prompt", "text"].find((name) => isDeclared(name) && values[name] === undefined)
+    : undefined;
+  if (promptPort) values[promptPort] = text;
+  // The rest may have been given in an earlier turn, or be among the files.
+  checkInputs(skill, schema, values, Boolean(request.taskId) || files.length > 0);
+  if (skill.inputMediaType) {
+    const [rest, fileParts] = splitFiles(schema, values);
+    return [...(text && !promptPort ? [textPart(text)] : []), dataPart(rest, skill.inputMediaType), ...fileParts];
+  }
+  // A peer that publishes a schema in a form of its own often reads only text.
+  const readsData = takesData && skill.inputModes.some((mode) => /json|^data$|\*/i.test(mode));
+  const spelled =
+    readsData && text ? text : [promptPort ? "" : text, JSON.stringify(values)].filter(Boolean).join("\n\n");
+  return [textPart(spelled), ...(takesData ? [dataPart(values)] : [])];
+}
+
+/** The message for a request. With `takesData` off, a skill's values go as text alone. */
+export function buildMessage(
+  request: ExchangeRequest,
+  skill: CardSkill | undefined,
+  extensions: string[],
+  takesData: boolean,
+): Message {
+  const schema = request.savedSchemas?.input ?? skill?.inputSchema;
+  const content =
+    skill && schema
+      ? typedParts(request, skill, schema, takesData)
+      : plainParts(request.text ?? "", request.data ?? {});
+  const parts = [...content, ...(request.files ?? []).map(filePart)];
+  if (parts.length === 0)
+    throw new AgentInputError(
+      "There is nothing to send. Give a prompt, text, data or files, or a taskId to attach to.",
+    );
+  return {
+    messageId: uuid4(),
+    role: Role.ROLE_USER,
+    contextId: request.contextId ?? "",
+    taskId: request.taskId ?? "",
+    parts,
+    metadata: skill && { skillId: skill.id },
+    extensions,
+    referenceTaskIds: [],
+  };
+}

@@ -1,0 +1,94 @@
+import { A2AClientError, AgentResponseError, AgentTimeoutError } from "../../util/errors/index.ts";
+import { isTerminal } from "../../util/states.ts";
+import type { ExchangeEvent, ExchangeRequest, Reply } from "../types.ts";
+import type { Exchange } from "./exchange.ts";
+
+/** How long a caller that has given up waits for the cancel to land, since its process may be about to exit. */
+const CANCEL_WAIT_MS = 1000;
+export const CANCEL_TIMEOUT_MS = 5000;
+/** Aborted before the peer has named its task, the request stays open this long to learn what to cancel. */
+const LINGER_MS = 1000;
+
+/** Holds an exchange to its time and its caller's signal, and cancels the remote task when either stops it. */
+export class Supervisor {
+  readonly #requests = new AbortController();
+  readonly #request: ExchangeRequest;
+  readonly #timeout: number;
+  #lingering: (() => void) | undefined;
+  #isOver = false;
+
+  constructor(request: ExchangeRequest, timeout: number) {
+    this.#request = request;
+    this.#timeout = timeout;
+  }
+
+  /** Passes events on for as long as someone waits for them. */
+  forward(emit: (event: ExchangeEvent) => void): (event: ExchangeEvent) => void {
+    return (event) => {
+      if (!this.#isOver) emit(event);
+      else if (event.type === "task") queueMicrotask(() => this.#lingering?.());
+    };
+  }
+
+  async run(exchange: Exchange, steps: (signal: AbortSignal) => Promise<Reply>): Promise<Reply> {
+    const { signal } = this.#request;
+    signal?.throwIfAborted();
+    const stopped = Promise.withResolvers<"abort" | "timeout">();
+    const abort = (): void => stopped.resolve("abort");
+    const timer = setTimeout(stopped.resolve, this.#timeout, "timeout");
+    signal?.addEventListener("abort", abort, { once: true });
+    try {
+      const outcome = await Promise.race([steps(this.#requests.signal), stopped.promise]);
+      if (typeof outcome !== "string") return outcome;
+      return await (outcome === "abort" ? this.#aborted(exchange) : this.#timedOut(exchange));
+    } catch (error) {
+      // Nobody will read the rest of an answer that is too large or not A2A.
+      if (error instanceof AgentResponseError && !exchange.view.isSettled) await this.#cancel(exchange);
+      if (error instanceof A2AClientError) {
+        error.wasAccepted = exchange.view.events > 0;
+        error.taskId ??= exchange.taskId || undefined;
+        error.contextId ??= exchange.view.contextId || this.#request.contextId || undefined;
+      }
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  async #aborted(exchange: Exchange): Promise<never> {
+    this.#isOver = true;
+    if (exchange.connection && exchange.taskId === "") {
+      const timer = setTimeout(() => this.#lingering?.(), LINGER_MS);
+      this.#lingering = () => {
+        this.#lingering = undefined;
+        clearTimeout(timer);
+        void this.#cancel(exchange);
+      };
+    } else await this.#cancel(exchange);
+    throw this.#request.signal?.reason;
+  }
+
+  async #timedOut(exchange: Exchange): Promise<Reply> {
+    const isKnown = exchange.connection !== undefined && exchange.taskId !== "";
+    if (isKnown && this.#request.onTimeout === "leave") {
+      this.#requests.abort();
+      return exchange.reply();
+    }
+    this.#isOver = true;
+    await this.#cancel(exchange);
+    const fate = isKnown ? "Its task was told to cancel." : "It never named a task.";
+    throw new AgentTimeoutError(`The call to the agent timed out after ${this.#timeout} ms. ${fate}`);
+  }
+
+  async #cancel({ connection, taskId, view }: Exchange): Promise<void> {
+    this.#requests.abort();
+    if (!connection || taskId === "" || isTerminal(view.state)) return;
+    // The caller has an error to hear already, and can do nothing about this one.
+    const canceled = connection.cancel(taskId, AbortSignal.timeout(CANCEL_TIMEOUT_MS)).catch(() => {});
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, CANCEL_WAIT_MS);
+      void canceled.then(resolve).then(() => clearTimeout(timer));
+    });
+  }
+}

@@ -1,0 +1,182 @@
+import { type Message, type Part, Role, type Task, TaskState, type TaskStatus, taskStateToJSON } from "@a2a-js/sdk";
+import { fileOfPart } from "../../util/binding/files.ts";
+import type { JsonObject } from "../../util/json.ts";
+import { isSettled, isWaiting } from "../../util/states.ts";
+import type { ExchangeEvent, Reply } from "../types.ts";
+import type { PeerEvent } from "../wire/read-event.ts";
+import { Artifacts } from "./artifacts.ts";
+import { answerParts, dataOfParts, textOfMessage, textOfMessages } from "./content.ts";
+
+/** Each rewrite costs the whole text. A peer that interleaves its artifacts has the rest shown at the end. */
+const MAX_REWRITES = 50;
+
+const fromAgent = (message: Message | undefined): message is Message => message?.role === Role.ROLE_AGENT;
+
+/** What we know of the remote task, folded from its events. It says what there is to show as it goes. */
+export class TaskView {
+  taskId = "";
+  contextId = "";
+  state = TaskState.TASK_STATE_UNSPECIFIED;
+  /** How many events the peer has sent. Any at all shows that it took the message. */
+  events = 0;
+  /** The last thing that the peer sent was a message. */
+  endsInMessage = false;
+  readonly artifacts = new Artifacts();
+
+  readonly #emit: (event: ExchangeEvent) => void;
+  #hasTask = false;
+  #statusMessages: Message[] = [];
+  #statusMetadata: JsonObject = {};
+  #history: Message[] = [];
+  #updates: Message[] = [];
+  #shown = "";
+  #rewrites = 0;
+
+  constructor(emit: (event: ExchangeEvent) => void) {
+    this.#emit = emit;
+  }
+
+  get isSettled(): boolean {
+    return isSettled(this.state);
+  }
+
+  get hasTask(): boolean {
+    return this.#hasTask;
+  }
+
+  get isEmpty(): boolean {
+    return this.#text() === "" && this.#parts().length === 0;
+  }
+
+  apply({ $case, value }: PeerEvent): void {
+    const taskId = $case === "task" ? value.id : value.taskId;
+    // An agent may pass on the events of a task that it started elsewhere.
+    if (this.#hasTask && taskId !== "" && this.taskId !== "" && taskId !== this.taskId) return;
+    this.events++;
+    this.#identify(taskId, value.contextId, $case !== "message");
+    this.endsInMessage = $case === "message" && fromAgent(value);
+    if ($case === "task") this.#applyTask(value);
+    else if ($case === "statusUpdate") this.#applyStatus(value.status, value.metadata);
+    else if ($case === "message") this.#noteUpdate(value);
+    else if (value.artifact) this.#showArtifacts(this.artifacts.add(value.artifact, value.append, value.lastChunk));
+  }
+
+  /** The task as the peer has stored it. A store may lag behind a stream, so it never reopens a settled task. */
+  applyStored(task: Task): void {
+    if (!this.isSettled || isSettled(task.status?.state))
+      this.apply({ $case: "task", value: { ...task, id: this.taskId || task.id } });
+  }
+
+  /** A message is a whole answer, so where the peer says no more after one, the exchange is complete. */
+  completeWithMessage(): void {
+    this.state = TaskState.TASK_STATE_COMPLETED;
+    this.#statusMessages = this.#hasTask ? this.#updates.slice(-1) : this.#updates;
+  }
+
+  /** Forgets what a break in the stream may have left incomplete, the state included. Says whether any text went. */
+  dropFragments(): boolean {
+    const hadUpdates = this.#updates.length > 0;
+    this.#updates = [];
+    this.state = TaskState.TASK_STATE_WORKING;
+    return this.artifacts.dropUnclosed() || hadUpdates;
+  }
+
+  /** The reply. A task that is still running has no answer yet, only ids. */
+  reply(polls: number): [Omit<Reply, "outputs">, parts: Part[]] {
+    const text = this.isSettled ? this.#text() : "";
+    const parts = this.isSettled ? this.#parts() : [];
+    const bare = !this.#hasTask;
+    const files = new Map(parts.flatMap((part) => fileOfPart(part) ?? []).map((file) => [JSON.stringify(file), file]));
+    this.#show(text);
+    const reply = {
+      text,
+      contextId: this.contextId,
+      taskId: this.taskId,
+      taskState: taskStateToJSON(this.state > 0 ? this.state : TaskState.TASK_STATE_WORKING),
+      statusText: bare ? "" : textOfMessages(this.isSettled ? this.#statusMessages : this.#updates.slice(-1)),
+      data: dataOfParts(parts),
+      files: [...files.values()],
+      statusMetadata: this.#statusMetadata,
+      bare,
+      polls,
+    };
+    return [reply, parts];
+  }
+
+  #text(): string {
+    const status = textOfMessages(this.#statusMessages);
+    const said = (): string => textOfMessages(this.#history) || textOfMessages(this.#updates);
+    if (isWaiting(this.state))
+      return status || textOfMessages(this.#history.slice(-1)) || this.artifacts.text || said();
+    return this.artifacts.text || status || said();
+  }
+
+  /** The data and files: of the final status and the artifacts, else of wherever the text came from. */
+  #parts(): Part[] {
+    const inMessages = (messages: Message[]): Part[] =>
+      messages.flatMap(answerParts).filter(({ content }) => content && content.$case !== "text");
+    const parts = [...inMessages(this.#statusMessages), ...this.artifacts.parts];
+    if (parts.length > 0 || this.artifacts.hasText || this.#statusMessages.length > 0) return parts;
+    return inMessages(this.#history.length > 0 ? this.#history : this.#updates);
+  }
+
+  #identify(taskId: string, contextId: string, isOfTask: boolean): void {
+    this.contextId = contextId || this.contextId;
+    this.taskId = taskId || this.taskId;
+    if (!isOfTask || this.#hasTask) return;
+    this.#hasTask = true;
+    this.#emit({ type: "task", taskId: this.taskId, contextId: this.contextId });
+  }
+
+  #applyTask({ status, artifacts, history }: Task): void {
+    // A peer that keeps no artifacts sends a final task without those that it streamed.
+    if (artifacts.length > 0) {
+      this.artifacts.replaceAll(artifacts);
+      if (!isWaiting(status?.state)) this.#show(this.artifacts.text);
+    }
+    this.#history = isSettled(status?.state)
+      ? history.slice(history.findLastIndex((said) => !fromAgent(said)) + 1)
+      : [];
+    // Each poll of a working task repeats its status.
+    const isRepeat =
+      !isSettled(status?.state) && textOfMessage(status?.message) === textOfMessage(this.#updates.at(-1));
+    this.#applyStatus(isRepeat && status ? { ...status, message: undefined } : status, undefined);
+  }
+
+  #applyStatus(status: TaskStatus | undefined, metadata: JsonObject | undefined): void {
+    this.state = status?.state ?? this.state;
+    const message = fromAgent(status?.message) ? status.message : undefined;
+    this.#statusMetadata = { ...metadata, ...message?.metadata };
+    this.#statusMessages = this.isSettled && message ? [message] : [];
+    if (!this.isSettled && message && this.state !== TaskState.TASK_STATE_SUBMITTED) this.#noteUpdate(message);
+  }
+
+  #noteUpdate(message: Message): void {
+    if (!fromAgent(message)) return;
+    this.#updates.push(message);
+    const text = this.#hasTask ? textOfMessage(message) : "";
+    if (text !== "") this.#emit({ type: "progress", text });
+  }
+
+  #showArtifacts(added: string | undefined): void {
+    if (this.#rewrites > MAX_REWRITES) return;
+    if (added === undefined || (this.#shown === "" && this.artifacts.hasText)) {
+      this.#rewrites++;
+      this.#show(this.artifacts.text);
+    } else this.#append(added);
+  }
+
+  #show(text: string): void {
+    if (text.startsWith(this.#shown)) this.#append(text.slice(this.#shown.length));
+    else {
+      this.#shown = text;
+      this.#emit({ type: "replace", text });
+    }
+  }
+
+  #append(text: string): void {
+    if (text === "") return;
+    this.#shown += text;
+    this.#emit({ type: "delta", text });
+  }
+}

@@ -1,0 +1,99 @@
+import { AgentConnectionError, AgentResponseError } from "../../util/errors/index.ts";
+import { excerpt } from "../../util/printable.ts";
+import { inMebibytes } from "../limits.ts";
+import { shownUrl } from "./agent-url.ts";
+
+// As Node and Bun name a failure to connect at all.
+const NEVER_CONNECTED =
+  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|ConnectionRefused|FailedToOpenSocket)$/;
+
+function connectionError(error: unknown, url: URL | string): AgentConnectionError {
+  const { cause, ...rest } = error as { cause?: { code?: string; message?: string }; code?: string };
+  const code = String(cause?.code ?? rest.code ?? "");
+  if (NEVER_CONNECTED.test(code)) {
+    return new AgentConnectionError(`Could not connect to ${shownUrl(url)} (${code}). Is the agent running?`, true);
+  }
+  // The runtime's own message may quote the whole URL, key and all.
+  const reason = code || (cause?.message ?? (error as Error).message).replace(/https?:\S+/g, "…");
+  return new AgentConnectionError(`The connection to ${shownUrl(url)} failed (${excerpt(reason, 100)}).`, false);
+}
+
+/** `fetch`, with a typed error where the network fails. */
+export async function connect(url: URL, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
+  try {
+    return await fetch(url, init);
+  } catch (error) {
+    init.signal.throwIfAborted();
+    throw connectionError(error, url);
+  }
+}
+
+/** A body's text as it arrives. */
+export class BodyReader {
+  readonly url: string;
+  /** The bytes read so far. */
+  size = 0;
+  readonly #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  readonly #decoder = new TextDecoder();
+
+  constructor(response: Response) {
+    this.url = response.url;
+    this.#reader = response.body?.getReader();
+  }
+
+  /** The next piece, or nothing at the end. */
+  async read(): Promise<string | undefined> {
+    try {
+      const bytes = (await this.#reader?.read())?.value;
+      this.size += bytes?.length ?? 0;
+      return bytes && this.#decoder.decode(bytes, { stream: true });
+    } catch (error) {
+      throw connectionError(error, this.url);
+    }
+  }
+
+  /** Closes the connection where the body has not ended. */
+  close(): void {
+    discard(this.#reader ?? null);
+  }
+}
+
+export function discard(body: { cancel(): Promise<void> } | null): void {
+  body?.cancel().catch(() => {});
+}
+
+async function readUpTo(response: Response, limit: number): Promise<{ text: string; isWhole: boolean }> {
+  const body = new BodyReader(response);
+  let text = "";
+  for (let piece = await body.read(); piece !== undefined; piece = await body.read()) {
+    text += piece;
+    if (body.size <= limit) continue;
+    body.close();
+    return { text, isWhole: false };
+  }
+  return { text, isWhole: true };
+}
+
+/** The start of a body, where the rest would say nothing more. */
+export async function readStart(response: Response, limit: number): Promise<string> {
+  return (await readUpTo(response, limit).catch(() => ({ text: "" }))).text;
+}
+
+export async function readWhole(response: Response, limit: number, what: string): Promise<string> {
+  const { text, isWhole } = await readUpTo(response, limit);
+  if (isWhole) return text;
+  throw tooLarge(what, response.url, limit);
+}
+
+export function tooLarge(what: string, url: string, limit: number): AgentResponseError {
+  return new AgentResponseError(`${what} from ${shownUrl(url)} is too large: the limit is ${inMebibytes(limit)}.`);
+}
+
+/** Gives `undefined` for what is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

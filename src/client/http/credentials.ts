@@ -1,0 +1,158 @@
+import { resolveCredential } from "@workglow/util";
+import { credentialKeysIn, readEnv, replaceReferences } from "../../util/env.ts";
+import { ConfigError, CredentialOriginError } from "../../util/errors/index.ts";
+import { looksSecret } from "../../util/secrets.ts";
+import type { OAuthClientCredentials, RemoteAgentOptions } from "../types.ts";
+import { parseAgentUrl } from "./agent-url.ts";
+import { accessToken, forgetAccessToken } from "./oauth.ts";
+
+const MASK = "***";
+/** Masking anything shorter would garble ordinary words. */
+const MIN_MASKED_LENGTH = 4;
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+
+async function storedValues(options: RemoteAgentOptions): Promise<Map<string, string>> {
+  const { url, endpoint = "", headers = {}, oauth = {} } = options;
+  const written = [url, endpoint, ...Object.values(headers), ...Object.values(oauth)].join("\n");
+  const values = new Map<string, string>();
+  for (const key of credentialKeysIn(written)) {
+    const value = await resolveCredential(key, options.registry);
+    if (value === undefined) throw new ConfigError(`Workglow's credential store has nothing under "${key}".`);
+    values.set(key, value);
+  }
+  return values;
+}
+
+/** What the host wrote, expanded for one call: where the agent is, what to show it, and which origins may see that. */
+export class Credentials {
+  /** Where to look for the card. */
+  readonly agentUrl: URL;
+  readonly endpoint: URL | undefined;
+  readonly #headers: Record<string, string> = {};
+  readonly #oauth: OAuthClientCredentials | undefined;
+  readonly #origins: string[];
+  /** Each secret, and what an error shows in its place. */
+  readonly #masks = new Map<string, string>();
+  readonly #stored: Map<string, string>;
+
+  static async resolve(options: RemoteAgentOptions): Promise<Credentials> {
+    return new Credentials(options, await storedValues(options));
+  }
+
+  private constructor({ url, runUrl, endpoint, headers = {}, oauth }: RemoteAgentOptions, stored: Map<string, string>) {
+    this.#stored = stored;
+    const hostUrl = url === "" && runUrl !== undefined ? undefined : this.#url(this.#expand(url), "The agent's URL");
+    this.endpoint = endpoint ? this.#url(this.#expand(endpoint), "`endpoint`") : undefined;
+    this.#origins = [hostUrl?.origin, this.endpoint?.origin].filter((origin) => origin !== undefined);
+    for (const [name, value] of Object.entries(headers)) this.#addHeader(name, this.#expand(value).trim());
+    this.#oauth = oauth && this.#expandGrant(oauth);
+    this.agentUrl = runUrl === undefined ? (hostUrl as URL) : parseAgentUrl(runUrl, "The agent's URL");
+    this.assertAllows(this.agentUrl, "This run's agentUrl is", "Write it in `defaults.agentUrl` to trust it.");
+  }
+
+  /** Tells one set of credentials from another, for caches. It holds secrets. */
+  get identity(): string {
+    return JSON.stringify([this.#headers, this.#oauth]);
+  }
+
+  /** Everything here that decides which endpoints may be called. */
+  get scope(): string {
+    return `${this.agentUrl.href} ${this.endpoint?.href} ${this.areSet ? this.#origins : ""}`;
+  }
+
+  get areSet(): boolean {
+    return this.#oauth !== undefined || Object.keys(this.#headers).length > 0;
+  }
+
+  allows(url: URL): boolean {
+    return !this.areSet || this.#origins.includes(url.origin);
+  }
+
+  assertAllows(url: URL, subject: string, remedy: string): void {
+    if (this.allows(url)) return;
+    throw new CredentialOriginError(
+      `${subject} on another origin (${url.origin}). Credentials stay with the origin they were set for. ${remedy}`,
+    );
+  }
+
+  async headers(signal: AbortSignal): Promise<Record<string, string>> {
+    if (!this.#oauth) return this.#headers;
+    const token = await accessToken(this.#oauth, signal);
+    this.#masks.set(token, MASK);
+    return { ...this.#headers, authorization: `Bearer ${token}` };
+  }
+
+  /** Drops the token in headers that the peer refused. False where no other can be had. */
+  renew(refused: Record<string, string>): boolean {
+    if (this.#oauth) forgetAccessToken(this.#oauth, refused.authorization?.slice("Bearer ".length));
+    return this.#oauth !== undefined;
+  }
+
+  /** A text with no secret in it, even where a peer has quoted one back. */
+  mask(text: string): string {
+    const longestFirst = [...this.#masks].sort(([a], [b]) => b.length - a.length);
+    return longestFirst
+      .filter(([secret]) => secret.length >= MIN_MASKED_LENGTH)
+      .reduce((masked, [secret, mask]) => masked.split(secret).join(mask), text);
+  }
+
+  #expand(written: string): string {
+    const remember = (value: string, reference: string): string => {
+      this.#masks.set(value.trim(), reference).set(encodeURIComponent(value.trim().toWellFormed()), reference);
+      return value;
+    };
+    return replaceReferences(
+      written,
+      (name) => remember(readEnv(name), `\${${name}}`),
+      (key) => remember(this.#stored.get(key) ?? "", `\${credential:${key}}`),
+    );
+  }
+
+  #hide(secret: string): void {
+    if (!this.#masks.has(secret)) this.#masks.set(secret, MASK);
+  }
+
+  #url(expanded: string, what: string): URL {
+    try {
+      const url = parseAgentUrl(expanded, what);
+      for (const [name, value] of url.searchParams) if (looksSecret(name, value)) this.#hide(value);
+      if (url.username || url.password) this.#moveUserToHeader(url);
+      return url;
+    } catch (error) {
+      throw new ConfigError(this.mask((error as Error).message));
+    }
+  }
+
+  #moveUserToHeader(url: URL): void {
+    const bytes = (encoded: string): string =>
+      encoded.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+    this.#hide(bytes(url.password));
+    this.#addHeader("authorization", `Basic ${btoa(bytes(`${url.username}:${url.password}`))}`);
+    url.username = "";
+    url.password = "";
+  }
+
+  #addHeader(name: string, value: string): void {
+    // Checked here because fetch would quote the value in its own error.
+    if (!HEADER_NAME.test(name)) throw new ConfigError("A header's name has a character that HTTP does not allow.");
+    if (!HEADER_VALUE.test(value)) {
+      throw new ConfigError(`The header ${name} has a line break or another character that HTTP does not allow.`);
+    }
+    if (looksSecret(name, value)) this.#hide(value.replace(/^[A-Za-z]+ +/, ""));
+    this.#headers[name.toLowerCase()] = value;
+  }
+
+  #expandGrant({ tokenUrl, clientId, clientSecret, scope, audience }: OAuthClientCredentials): OAuthClientCredentials {
+    const grant = {
+      tokenUrl: this.#url(this.#expand(tokenUrl), "`oauth.tokenUrl`").href,
+      clientId: this.#expand(clientId),
+      clientSecret: this.#expand(clientSecret),
+      ...(scope && { scope: this.#expand(scope) }),
+      ...(audience && { audience: this.#expand(audience) }),
+    };
+    this.#hide(grant.clientSecret);
+    return grant;
+  }
+}

@@ -1,0 +1,110 @@
+import { context, propagation } from "@opentelemetry/api";
+import { AgentResponseError, CredentialOriginError } from "../../util/errors/index.ts";
+import type { WireEntry } from "../types.ts";
+import { shownUrl } from "./agent-url.ts";
+import { connect, discard, parseJson } from "./body.ts";
+import type { Credentials } from "./credentials.ts";
+
+const MAX_REDIRECTS = 5;
+// A 303 says that the request has run, so it is not made again.
+const REDIRECTS = new Set([301, 302, 307, 308]);
+
+export interface PeerRequest {
+  kind: "card" | "call";
+  url: URL;
+  method: string;
+  headers: Record<string, string>;
+  body?: string | undefined;
+  signal: AbortSignal;
+}
+
+/** HTTP to one agent. Credentials go only to the origins they were set for, through any redirect. */
+export class PeerHttp {
+  readonly credentials: Credentials;
+  readonly #onWire: ((entry: WireEntry) => void) | undefined;
+
+  constructor(credentials: Credentials, onWire: ((entry: WireEntry) => void) | undefined) {
+    this.credentials = credentials;
+    this.#onWire = onWire;
+  }
+
+  async fetch(request: PeerRequest): Promise<Response> {
+    const secret = await this.credentials.headers(request.signal);
+    const response = await this.#follow(request, secret);
+    // A 401 shows that the request did not run.
+    if (response.status !== 401 || !this.credentials.renew(secret)) return response;
+    discard(response.body);
+    return this.#follow(request, await this.credentials.headers(request.signal));
+  }
+
+  /** Shows a body that has been read to whoever watches the wire. */
+  received(kind: WireEntry["kind"], { method, url }: PeerRequest, status: number, body: string): void {
+    this.#onWire?.({
+      direction: "in",
+      at: Date.now(),
+      kind,
+      method,
+      url: this.#shown(url),
+      status,
+      body: this.#masked(body),
+    });
+  }
+
+  async #follow(request: PeerRequest, secret: Record<string, string>): Promise<Response> {
+    const { method, body, signal } = request;
+    const headers = { ...secret, ...request.headers };
+    if (request.kind === "call") propagation.inject(context.active(), headers);
+    // A browser hides where a redirect leads, so there it is followed only with nothing to lose.
+    const redirect = "location" in globalThis && !this.credentials.areSet ? "follow" : "manual";
+    let url = request.url;
+    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+      this.credentials.assertAllows(
+        url,
+        `${shownUrl(request.url)} redirects to a URL`,
+        "To trust it, call it directly.",
+      );
+      this.#sent({ ...request, url, headers }, secret);
+      const response = await connect(url, { method, headers, body, signal, redirect });
+      const next = redirectTarget(response, url, method);
+      if (!next) return response;
+      discard(response.body);
+      url = next;
+    }
+    throw new AgentResponseError(`${shownUrl(request.url)} redirects more than ${MAX_REDIRECTS} times.`);
+  }
+
+  #sent({ kind, method, url, headers, body }: PeerRequest, secret: Record<string, string>): void {
+    this.#onWire?.({
+      direction: "out",
+      at: Date.now(),
+      kind,
+      method,
+      url: this.#shown(url),
+      headers: Object.fromEntries(
+        Object.entries(headers).map(([name, value]) => [name, name in secret ? "***" : value]),
+      ),
+      body: body && this.#masked(body),
+    });
+  }
+
+  #shown(url: URL): string {
+    return this.credentials.mask(shownUrl(url));
+  }
+
+  #masked(body: string): unknown {
+    const masked = this.credentials.mask(body);
+    return parseJson(masked) ?? masked;
+  }
+}
+
+function redirectTarget(response: Response, from: URL, method: string): URL | undefined {
+  if (response.type === "opaqueredirect") {
+    throw new CredentialOriginError(
+      `${shownUrl(from)} redirects, and a browser does not say to which origin. Credentials are not sent on blind.`,
+    );
+  }
+  if (!REDIRECTS.has(response.status) && !(response.status === 303 && method === "GET")) return undefined;
+  const location = response.headers.get("location");
+  const target = location === null ? null : URL.parse(location, from);
+  return target && /^https?:$/.test(target.protocol) ? target : undefined;
+}

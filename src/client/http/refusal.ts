@@ -1,0 +1,42 @@
+import { fromRestErrorBody, toJsonRpcError } from "@a2a-js/sdk/errors";
+import { AgentRequestError } from "../../util/errors/index.ts";
+import { isJsonObject, type JsonObject } from "../../util/json.ts";
+import { excerpt } from "../../util/printable.ts";
+import { shownUrl } from "./agent-url.ts";
+import { parseJson } from "./body.ts";
+import type { Credentials } from "./credentials.ts";
+
+/** JSON-RPC carries the code itself. The REST binding names it in the details, and puts the HTTP status in `code`. */
+function codeOf(error: JsonObject, status: number): number | undefined {
+  if (typeof error.code === "number" && (error.code < 100 || error.code > 599)) return error.code;
+  const details = Array.isArray(error.details) ? error.details.filter(isJsonObject) : [];
+  const named = fromRestErrorBody({ details }, { statusCode: status });
+  return named.name === "A2AError" ? undefined : toJsonRpcError(named).code;
+}
+
+function reasonOf(body: unknown, text: string): string {
+  if (!isJsonObject(body)) return /^\s*</.test(text) ? (/<title>([^<]*)/i.exec(text)?.[1] ?? "") : text;
+  const error = isJsonObject(body.error) ? body.error : body;
+  const said = [error.message, error.detail, error.error_description, error.error, error.data];
+  return said.filter((words) => typeof words === "string").join(": ");
+}
+
+function retryAfterOf(response: Response): number | undefined {
+  const value = response.headers.get("retry-after");
+  if (value === null) return undefined;
+  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
+}
+
+/** A failing response or an error event, in any binding, as one short typed error. */
+export function refusalOf(response: Response, text: string, credentials: Credentials): AgentRequestError {
+  const body = parseJson(text);
+  const error = isJsonObject(body) && isJsonObject(body.error) ? body.error : body;
+  const code = isJsonObject(error) ? codeOf(error, response.status) : undefined;
+  const status = response.ok ? undefined : response.status;
+  // Masked before it is cut, or half a secret could be left.
+  const reason = excerpt(credentials.mask(reasonOf(body, text)));
+  const labels = [status && `HTTP ${status}`, code !== undefined && `A2A error ${code}`].filter(Boolean).join(", ");
+  const message = `${shownUrl(response.url)} answered with ${labels || "an error"}${reason ? `: ${reason}` : "."}`;
+  return new AgentRequestError(message, { status, code, reason, retryAfter: retryAfterOf(response) });
+}

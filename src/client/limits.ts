@@ -1,0 +1,19 @@
+const MIB = 1024 * 1024;
+
+export const DEFAULT_TIMEOUT_MS = 300_000;
+export const DEFAULT_POLL_EVERY_MS = 1000;
+
+/** Real cards are under 100 KB, schemas included. */
+export const MAX_CARD_BYTES = MIB;
+/** One reply or one streamed event: room for a few files. */
+export const MAX_REPLY_BYTES = 16 * MIB;
+/** A whole stream: room for 200,000 chunks, each in its envelope. */
+export const MAX_STREAM_BYTES = 64 * MIB;
+/** Of a failing response, only enough is read to find its reason. */
+export const MAX_ERROR_BYTES = 64 * 1024;
+/** Far deeper than real data, and far short of what overflows the stack of whatever walks it. */
+export const MAX_NESTING = 200;
+
+export function inMebibytes(bytes: number): string {
+  return `${bytes / MIB} MiB`;
+}

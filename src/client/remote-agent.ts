@@ -1,0 +1,110 @@
+import { Observable } from "rxjs";
+import { readAgentCard } from "../util/card/read.ts";
+import type { CardInfo } from "../util/card/types.ts";
+import { A2AClientError, AgentTimeoutError, ConfigError } from "../util/errors/index.ts";
+import { cachedCard, currentCard } from "./discovery/card-cache.ts";
+import { type CardSource, overBestRoute } from "./exchange/delivery.ts";
+import { Exchange } from "./exchange/exchange.ts";
+import { CANCEL_TIMEOUT_MS, Supervisor } from "./exchange/supervise.ts";
+import { Credentials } from "./http/credentials.ts";
+import { PeerHttp } from "./http/peer-http.ts";
+import { DEFAULT_TIMEOUT_MS } from "./limits.ts";
+import type { ExchangeEvent, ExchangeRequest, RemoteAgentOptions, Reply } from "./types.ts";
+import { Connection } from "./wire/connection.ts";
+
+/** A card is a small file. Only a whole exchange deserves minutes. */
+const CARD_TIMEOUT_MS = 30_000;
+/** A timer set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * One remote agent. Making one does no I/O, and it keeps no state: cards and tokens are cached for the process.
+ *
+ * @example
+ * const reply = await new RemoteAgent({ url: "https://agents.example/desk" }).send({ text: "hello" });
+ */
+export class RemoteAgent {
+  readonly #options: RemoteAgentOptions;
+  readonly #timeout: number;
+
+  constructor(options: RemoteAgentOptions) {
+    for (const name of ["timeout", "pollEvery"] as const) {
+      if (!((options[name] ?? 1) > 0)) throw new ConfigError(`\`${name}\` must be a positive number of milliseconds.`);
+    }
+    this.#options = options;
+    this.#timeout = Math.min(options.timeout ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
+  }
+
+  async card(signal?: AbortSignal): Promise<CardInfo> {
+    const timeout = Math.min(this.#timeout, CARD_TIMEOUT_MS);
+    const overdue = AbortSignal.timeout(Math.ceil(timeout));
+    const either = signal ? AbortSignal.any([signal, overdue]) : overdue;
+    try {
+      return await this.#withHttp(async (http) => (await this.#cardSource(http, either)).card);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw overdue.aborted
+        ? new AgentTimeoutError(`The request for the agent's card timed out after ${timeout} ms.`)
+        : error;
+    }
+  }
+
+  /** Sends one message on each subscription. Unsubscribing before the reply cancels the remote task. */
+  exchange(request: ExchangeRequest): Observable<ExchangeEvent> {
+    return new Observable<ExchangeEvent>((subscriber) => {
+      const left = new AbortController();
+      const signal = request.signal ? AbortSignal.any([request.signal, left.signal]) : left.signal;
+      this.send({ ...request, signal }, (event) => subscriber.next(event)).then(
+        (reply) => {
+          subscriber.next({ type: "reply", reply });
+          subscriber.complete();
+        },
+        (error) => subscriber.error(error),
+      );
+      return () => left.abort();
+    });
+  }
+
+  /** The reply to one message. `onEvent` hears what comes before it. */
+  send(request: ExchangeRequest, onEvent: (event: ExchangeEvent) => void = () => {}): Promise<Reply> {
+    const supervisor = new Supervisor(request, this.#timeout);
+    const exchange = new Exchange(this.#options, request, supervisor.forward(onEvent));
+    return supervisor.run(exchange, (signal) =>
+      this.#withHttp(async (http) => exchange.run(http, await this.#cardSource(http, signal), signal)),
+    );
+  }
+
+  /** Asks the peer to cancel a task. Says whether it agreed. */
+  cancel(taskId: string): Promise<boolean> {
+    const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+    const extensions = this.#options.extensions ?? [];
+    return this.#withHttp(async (http) =>
+      overBestRoute(await this.#cardSource(http, signal), (route) =>
+        new Connection(http, route, extensions).cancel(taskId, signal),
+      ),
+    ).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async #withHttp<Result>(work: (http: PeerHttp) => Promise<Result>): Promise<Result> {
+    const credentials = await Credentials.resolve(this.#options);
+    try {
+      return await work(new PeerHttp(credentials, this.#options.onWire));
+    } catch (error) {
+      if (error instanceof A2AClientError) error.mask((text) => credentials.mask(text));
+      throw error;
+    }
+  }
+
+  async #cardSource(http: PeerHttp, signal: AbortSignal): Promise<CardSource> {
+    const { credentials } = http;
+    const given = this.#options.card;
+    if (given !== undefined)
+      return { credentials, card: readAgentCard(given, credentials.agentUrl), refresh: undefined };
+    const refresh = (): Promise<CardInfo> => currentCard(http, signal);
+    const cached = cachedCard(http);
+    return cached ? { credentials, card: cached, refresh } : { credentials, card: await refresh(), refresh: undefined };
+  }
+}

@@ -1,0 +1,55 @@
+import { AgentConnectionError, AgentRequestError } from "../util/errors/index.ts";
+
+/** Ends early, by throwing its reason, when the signal fires. */
+export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const stop = (): void => {
+      clearTimeout(timer);
+      reject(signal.reason);
+    };
+    const timer = setTimeout(() => {
+      signal.removeEventListener("abort", stop);
+      resolve();
+    }, milliseconds);
+    signal.addEventListener("abort", stop, { once: true });
+  });
+}
+
+const INTERNAL_ERROR = -32603;
+
+/** A fault that the same request may not meet again. */
+export function isPassing(error: unknown): boolean {
+  if (error instanceof AgentConnectionError) return true;
+  if (!(error instanceof AgentRequestError)) return false;
+  const { status = 0, code } = error;
+  return status === 408 || status === 429 || (status >= 500 && status !== 501) || code === INTERNAL_ERROR;
+}
+
+export interface RetryPolicy {
+  attempts: number;
+  /** The longest wait between attempts, unless the peer asks for more. */
+  longestWait: number;
+  shouldRetry: (error: unknown) => boolean;
+}
+
+const FIRST_WAIT_MS = 50;
+/** A peer that asks for a longer wait is as good as down. */
+const LONGEST_RETRY_AFTER_MS = 30_000;
+
+/** Repeats a read. A message is never sent through here: it could run twice. */
+export async function retryRead<Result>(
+  read: () => Promise<Result>,
+  policy: RetryPolicy,
+  signal: AbortSignal,
+): Promise<Result> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await read();
+    } catch (error) {
+      const asked = error instanceof AgentRequestError ? (error.retryAfter ?? 0) : 0;
+      if (attempt >= policy.attempts || asked > LONGEST_RETRY_AFTER_MS || !policy.shouldRetry(error)) throw error;
+      await pause(Math.max(asked, Math.min(FIRST_WAIT_MS * 2 ** attempt, policy.longestWait)), signal);
+    }
+  }
+}

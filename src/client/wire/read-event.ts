@@ -1,0 +1,106 @@
+import { StreamResponse } from "@a2a-js/sdk";
+import { AgentResponseError } from "../../util/errors/index.ts";
+import { isJsonObject, type JsonObject } from "../../util/json.ts";
+
+// Peers leave out what the protocol requires, and mix the spellings of its versions. The SDK's codecs then throw, or
+// read a finished task as one in no state at all. So each event is first mended to the form that 1.0 gives it.
+
+export type PeerEvent = NonNullable<StreamResponse["payload"]>;
+type Kind = PeerEvent["$case"];
+
+const KIND_OF_WRAPPER: [string, Kind][] = [
+  ["task", "task"],
+  ["statusUpdate", "statusUpdate"],
+  ["artifactUpdate", "artifactUpdate"],
+  ["message", "message"],
+  ["status_update", "statusUpdate"],
+  ["artifact_update", "artifactUpdate"],
+  ["msg", "message"],
+];
+
+/** Says what an event is by its shape, wrapped or not. */
+function classify(json: JsonObject): [Kind, JsonObject] | undefined {
+  if (json.status && json.id) return ["final" in json || json.taskId ? "statusUpdate" : "task", json];
+  if (isJsonObject(json.status)) return ["statusUpdate", json];
+  if (isJsonObject(json.artifact)) return ["artifactUpdate", json];
+  if (Array.isArray(json.parts)) return ["message", json];
+  for (const [wrapper, kind] of KIND_OF_WRAPPER) {
+    const body = json[wrapper];
+    if (isJsonObject(body)) return [kind, body];
+  }
+  return undefined;
+}
+
+function objectsIn(list: unknown, what: string): JsonObject[] {
+  if (list === undefined || list === null) return [];
+  if (Array.isArray(list)) return list.filter(isJsonObject);
+  throw new AgentResponseError(`The agent's reply has ${what} that are not a list.`);
+}
+
+function mendPart(part: JsonObject, isLegacyRest: boolean): JsonObject {
+  const { text, file, data, metadata } = part;
+  if (typeof text === "object" && text !== null) {
+    throw new AgentResponseError("The agent's reply has a text part whose text is not a string.");
+  }
+  if (isJsonObject(file)) {
+    const mediaType = file.mimeType ?? file.mime_type;
+    return {
+      raw: file.bytes ?? file.fileWithBytes,
+      url: file.uri ?? file.fileWithUri,
+      filename: file.name,
+      mediaType,
+      metadata,
+    };
+  }
+  // The REST binding of 0.3 wraps data once more.
+  return isLegacyRest && !part.kind && isJsonObject(data) ? { ...part, data: data.data ?? data } : part;
+}
+
+function mendParts(holder: JsonObject, isLegacyRest: boolean): JsonObject {
+  holder.parts = objectsIn(holder.parts ?? holder.content, "parts").map((part) => mendPart(part, isLegacyRest));
+  return holder;
+}
+
+function mendMessage(message: JsonObject, isLegacyRest: boolean): JsonObject {
+  const isUser = message.role === 1 || (typeof message.role === "string" && /user$/i.test(message.role));
+  message.role = isUser ? "ROLE_USER" : "ROLE_AGENT";
+  return mendParts(message, isLegacyRest);
+}
+
+function spellState(state: string): string {
+  const name = state.toUpperCase().replaceAll("-", "_").replace("TASK_STATE_", "");
+  return `TASK_STATE_${name === "CANCELLED" ? "CANCELED" : name}`;
+}
+
+function mendStatus(written: unknown, isLegacyRest: boolean): JsonObject {
+  const { state, message, update }: JsonObject = isJsonObject(written) ? written : { state: written };
+  const whole = typeof message === "string" ? { parts: [{ text: message }] } : (message ?? update);
+  return {
+    state: typeof state === "string" ? spellState(state) : state,
+    message: isJsonObject(whole) ? mendMessage(whole, isLegacyRest) : undefined,
+  };
+}
+
+function mend(kind: Kind, body: JsonObject, isLegacyRest: boolean): void {
+  if (kind === "message") mendMessage(body, isLegacyRest);
+  else if (kind === "artifactUpdate") mendParts(isJsonObject(body.artifact) ? body.artifact : {}, isLegacyRest);
+  else body.status = mendStatus(body.status, isLegacyRest);
+  if (kind !== "task") {
+    body.taskId ??= body.task_id ?? (kind === "message" ? undefined : body.id);
+    return;
+  }
+  body.artifacts = objectsIn(body.artifacts, "artifacts").map((artifact) => mendParts(artifact, isLegacyRest));
+  body.history = objectsIn(body.history, "messages").map((message) => mendMessage(message, isLegacyRest));
+}
+
+/** A task, message or update of any version, as the SDK types it. Nothing for a heartbeat or anything else. */
+export function readEvent(json: unknown, isLegacyRest: boolean): PeerEvent | undefined {
+  const [kind, body] = (isJsonObject(json) && classify(json)) || [];
+  if (!kind || !body) return undefined;
+  mend(kind, body, isLegacyRest);
+  try {
+    return StreamResponse.fromJSON({ [kind]: body }).payload;
+  } catch {
+    throw new AgentResponseError(`The agent's reply has a ${kind} with a field of the wrong type.`);
+  }
+}

@@ -1,0 +1,11 @@
+import "./remote/workflow.ts";
+
+export * from "../client/index.ts";
+export type { FileValue } from "../util/file-value.ts";
+export { AgentTask } from "./agent/agent-task.ts";
+export type { AgentTaskInput, AgentTaskOutput, StopReason } from "./agent/ports.ts";
+export { registerA2ATasks } from "./register.ts";
+export { A2AAgentTask } from "./remote/a2a-agent-task.ts";
+export type { A2AAgentConfig, A2AAgentInput, A2AAgentOutput } from "./remote/ports.ts";
+export type { A2ARouterTaskInput, A2ARouterTaskOutput } from "./router/ports.ts";
+export { A2ARouterTask } from "./router/router-task.ts";

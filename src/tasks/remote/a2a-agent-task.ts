@@ -1,0 +1,205 @@
+import { taskStateFromJSON } from "@a2a-js/sdk";
+import type { IExecuteContext, StreamEvent, TaskGraphItemJson, TaskGraphJsonOptions } from "@workglow/task-graph";
+import type { ServiceRegistry } from "@workglow/util";
+import type { DataPortSchema } from "@workglow/util/schema";
+import { skillOf } from "../../client/exchange/skill-ports.ts";
+import { type CardInfo, ConfigError, RemoteAgent, RemoteTaskError, type WireEntry } from "../../client/index.ts";
+import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
+import { assertNoLiteralSecret } from "../../util/env.ts";
+import { assertHeadersSavable, assertUrlSavable } from "../../util/secrets.ts";
+import { isFailure } from "../../util/states.ts";
+import { StreamingTask } from "../streaming-task.ts";
+import type { TextWriter } from "../text-stream.ts";
+import { checkBuiltInPorts } from "./check-input.ts";
+import { isStillRunning, recallThread, rememberThread, type Thread } from "./conversation.ts";
+import { areAnotherAgentsIds, noteIssuedIds } from "./issued-ids.ts";
+import { type A2AAgentConfig, type A2AAgentInput, type A2AAgentOutput, CONFIG_SCHEMA } from "./ports.ts";
+import { SkillPorts } from "./skill-ports.ts";
+import { takeTurn } from "./turn.ts";
+
+/**
+ * Calls any A2A agent. `text` streams; `contextId`, or the whole reply, fed into the next run continues the conversation.
+ *
+ * @example
+ * const reply = await new A2AAgentTask({ defaults: { agentUrl: "http://127.0.0.1:8789", prompt: "hello" } }).run();
+ */
+export class A2AAgentTask
+  extends StreamingTask<A2AAgentInput, A2AAgentOutput, A2AAgentConfig>
+  implements RemembersContext
+{
+  static override type = "A2AAgentTask";
+  static override category = "Agents";
+  static override title = "A2A agent";
+  static override description = "Calls a remote agent over the Agent2Agent protocol";
+  static override hasDynamicSchemas = true;
+
+  static override inputSchema(): DataPortSchema {
+    return SkillPorts.NONE.inputSchema;
+  }
+
+  static override outputSchema(): DataPortSchema {
+    return SkillPorts.NONE.outputSchema;
+  }
+
+  static override configSchema(): DataPortSchema {
+    return CONFIG_SCHEMA;
+  }
+
+  contextMemory: ContextMemory | undefined;
+  /** Sees what goes out and comes in, with credentials masked. */
+  onWire: ((entry: WireEntry) => void) | undefined;
+
+  protected override readonly lastingPorts = ["agentUrl"];
+  // Declared only, since Workglow's constructor asks for the schemas before fields are set.
+  declare private discovered: SkillPorts | undefined;
+  #lastPrompt: string | undefined;
+
+  override inputSchema(): DataPortSchema {
+    return this.ports.inputSchema;
+  }
+
+  override outputSchema(): DataPortSchema {
+    return this.ports.outputSchema;
+  }
+
+  /** No built-in port has a default, and Workglow is slow to find that out. */
+  override getDefaultInputsFromStaticInputDefinitions(): Partial<A2AAgentInput> {
+    return {};
+  }
+
+  override async validateInput(input: A2AAgentInput): Promise<boolean> {
+    checkBuiltInPorts(input);
+    return true;
+  }
+
+  /**
+   * Reads the agent's card, and turns the schemas of `config.skill`, else of the first skill, into this node's ports.
+   * They are saved with the node.
+   *
+   * @example
+   * await task.discover();
+   * const { converted } = await task.run({ amount: 5, from: "EUR", to: "USD" });
+   */
+  async discover(signal?: AbortSignal): Promise<CardInfo> {
+    const agentUrl = this.defaults.agentUrl ?? this.runInputData.agentUrl;
+    if (!agentUrl) throw new ConfigError('discover() needs an agentUrl in the node\'s "defaults".');
+    const card = await this.#agentAt(agentUrl, this.runConfig.registry).card(signal);
+    const skill = this.config.skill ? skillOf(card, this.config.skill) : card.skills[0];
+    Object.assign(
+      this.config,
+      structuredClone({
+        skill: skill?.id,
+        skillInputSchema: skill?.inputSchema,
+        skillOutputSchema: skill?.outputSchema,
+      }),
+    );
+    this.discovered = undefined;
+    this.emitSchemaChange();
+    return card;
+  }
+
+  executeStream(input: A2AAgentInput, context: IExecuteContext): AsyncIterable<StreamEvent<A2AAgentOutput>> {
+    return this.streamText(context, (text, runContext) => this.#call(input, text, runContext));
+  }
+
+  override toJSON(options?: TaskGraphJsonOptions): TaskGraphItemJson {
+    const json = super.toJSON(options);
+    // Workglow saves the config as it was at construction, which is before discovery.
+    const { skill, skillInputSchema, skillOutputSchema } = this.config;
+    const entries = Object.entries({ ...json.config, skill, skillInputSchema, skillOutputSchema });
+    const config: A2AAgentConfig = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    assertHeadersSavable(config.headers);
+    assertNoLiteralSecret(config.oauth?.clientSecret, "oauth.clientSecret");
+    assertUrlSavable(config.oauth?.tokenUrl, "oauth.tokenUrl");
+    assertUrlSavable(config.endpoint, "endpoint");
+    assertUrlSavable(this.defaults.agentUrl, "agentUrl");
+    return Object.keys(config).length > 0
+      ? { ...json, config: structuredClone(config) as TaskGraphItemJson["config"] }
+      : json;
+  }
+
+  /** Workglow would abort the node at `timeout`, and report any abort as a timeout. The exchange keeps the time. */
+  protected override async aroundRun(run: () => Promise<A2AAgentOutput>): Promise<A2AAgentOutput> {
+    const { timeout } = this.config;
+    if (timeout === undefined) return run();
+    const restore = (): void => void Object.assign(this.config, { timeout });
+    const unsubscribe = this.subscribe("start", restore);
+    this.config.timeout = undefined;
+    return run().finally(() => {
+      unsubscribe();
+      restore();
+    });
+  }
+
+  private get ports(): SkillPorts {
+    const { skillInputSchema, skillOutputSchema } = this.config ?? {};
+    if (!skillInputSchema && !skillOutputSchema) return SkillPorts.NONE;
+    this.discovered ??= new SkillPorts(skillInputSchema, skillOutputSchema);
+    return this.discovered;
+  }
+
+  #agentAt(agentUrl: string, registry: ServiceRegistry | undefined): RemoteAgent {
+    const { headers, oauth, endpoint, extensions, timeout, pollEvery } = this.config;
+    const url = this.defaults.agentUrl ?? "";
+    const runUrl = agentUrl === url ? undefined : agentUrl;
+    return new RemoteAgent({
+      url,
+      runUrl,
+      endpoint,
+      headers,
+      oauth,
+      extensions,
+      timeout,
+      pollEvery,
+      registry,
+      onWire: this.onWire,
+    });
+  }
+
+  async #call(input: A2AAgentInput, text: TextWriter, context: IExecuteContext): Promise<A2AAgentOutput> {
+    const { agentUrl = "" } = input;
+    const { skill, onTimeout, onFailure, onInputRequired } = this.config;
+    const agent = this.#agentAt(agentUrl, context.registry);
+    const thread = await this.#threadOf(input, agent, context.signal);
+    // A loop that waits for a long job feeds the same prompt round again, and must not start the job twice.
+    const onlyWaits = isStillRunning(thread) && (!input.prompt || input.prompt === this.#lastPrompt);
+    this.#lastPrompt = input.prompt;
+    const content = {
+      text: input.prompt || input.text,
+      data: { ...input.data, ...this.ports.inputsIn(input) },
+      files: input.files,
+    };
+    const request = { ...(onlyWaits ? {} : content), skill, savedSchemas: this.ports.skillSchemas, onTimeout };
+    const reply = await takeTurn({
+      agent,
+      request,
+      thread,
+      text,
+      context,
+      asker: onInputRequired === "ask" ? this : undefined,
+    });
+
+    noteIssuedIds(this, agent, agentUrl, reply);
+    if (this.contextMemory) await rememberThread(this.contextMemory, agentUrl, reply);
+    if (onFailure !== "output" && isFailure(taskStateFromJSON(reply.taskState))) throw new RemoteTaskError(reply);
+    const { contextId, taskState, taskId, statusText, data, files, outputs } = reply;
+    return {
+      text: reply.text,
+      contextId,
+      taskState,
+      taskId,
+      statusText,
+      data,
+      files,
+      ...this.ports.outputsIn(outputs),
+    };
+  }
+
+  async #threadOf(input: A2AAgentInput, agent: RemoteAgent, signal: AbortSignal): Promise<Thread> {
+    const { agentUrl = "" } = input;
+    const isForeign = input.taskId !== undefined && (await areAnotherAgentsIds(this, agent, input, signal));
+    const given: Thread = isForeign ? this.defaults : input;
+    if (given.contextId || given.taskId || !this.contextMemory) return given;
+    return recallThread(this.contextMemory, agentUrl);
+  }
+}

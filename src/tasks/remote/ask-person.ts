@@ -1,0 +1,39 @@
+import type { IExecuteContext } from "@workglow/task-graph";
+import { HUMAN_CONNECTOR, uuid4 } from "@workglow/util";
+import { ConfigError, type Reply } from "../../client/index.ts";
+import { excerpt } from "../../util/printable.ts";
+
+const ANSWER_SCHEMA = {
+  type: "object",
+  properties: { answer: { type: "string", title: "Answer" } },
+  required: ["answer"],
+} as const;
+
+/** Puts an agent's question to a person. Gives nothing where they decline to answer. */
+export async function askPerson(
+  question: Reply,
+  nodeId: unknown,
+  { registry, signal }: IExecuteContext,
+): Promise<string | undefined> {
+  if (!registry.has(HUMAN_CONNECTOR)) {
+    throw new ConfigError(
+      `onInputRequired is "ask", but the run's registry has no HUMAN_CONNECTOR. The agent asked: ${excerpt(question.text)}`,
+    );
+  }
+  const { action, content = {} } = await registry.get(HUMAN_CONNECTOR).send(
+    {
+      requestId: uuid4(),
+      targetHumanId: "default",
+      kind: "elicit",
+      message: question.text,
+      contentSchema: ANSWER_SCHEMA,
+      contentData: undefined,
+      expectsResponse: true,
+      mode: "single",
+      metadata: { nodeId, taskId: question.taskId, contextId: question.contextId },
+    },
+    signal,
+  );
+  const answer = content.answer ?? Object.values(content)[0];
+  return action === "accept" && answer !== undefined && answer !== "" ? String(answer) : undefined;
+}

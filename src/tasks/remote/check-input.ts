@@ -1,0 +1,23 @@
+import { TaskInvalidInputError } from "@workglow/task-graph";
+import { isJsonObject } from "../../util/json.ts";
+import { type A2AAgentInput, INPUT_PORTS } from "./ports.ts";
+
+const typeOf = (value: unknown): string =>
+  Array.isArray(value) ? "array" : isJsonObject(value) ? "object" : typeof value;
+
+/**
+ * Checks the built-in ports, and takes `null` on one as unset. A skill's own ports are checked with the message.
+ * Workglow's check would compile the whole schema again for each run.
+ */
+export function checkBuiltInPorts(input: A2AAgentInput): void {
+  for (const [name, { type }] of Object.entries(INPUT_PORTS)) {
+    input[name] ??= undefined;
+    if (input[name] !== undefined && typeOf(input[name]) !== type) {
+      throw new TaskInvalidInputError(
+        `The port "${name}" of A2AAgentTask takes a value of type ${type}, not ${typeOf(input[name])}.`,
+      );
+    }
+  }
+  if (!input.agentUrl)
+    throw new TaskInvalidInputError('A2AAgentTask needs an agentUrl. Set it in "defaults", or wire it.');
+}

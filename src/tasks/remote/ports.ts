@@ -1,0 +1,165 @@
+import { type TaskConfig, TaskConfigSchema } from "@workglow/task-graph";
+import type { DataPortSchema } from "@workglow/util/schema";
+import type { OAuthClientCredentials, PeerSchema } from "../../client/index.ts";
+import type { FileValue } from "../../util/file-value.ts";
+import type { JsonObject } from "../../util/json.ts";
+
+export interface A2AAgentInput {
+  /** A base URL, an endpoint, or the card's own URL. */
+  agentUrl?: string;
+  prompt?: string;
+  /** The prompt, where `prompt` is unset. */
+  text?: string;
+  contextId?: string;
+  taskId?: string;
+  /** Where it is terminal, `taskId` is not sent. */
+  taskState?: string;
+  data?: JsonObject;
+  files?: FileValue[];
+  /** The skill's own ports, after `discover()`. */
+  [port: string]: unknown;
+}
+
+export interface A2AAgentOutput {
+  text: string;
+  contextId: string;
+  /** Such as `TASK_STATE_COMPLETED`. */
+  taskState: string;
+  taskId: string;
+  statusText: string;
+  data: JsonObject;
+  files: FileValue[];
+  /** The skill's own ports, after `discover()`. */
+  [port: string]: unknown;
+}
+
+export interface A2AAgentConfig extends TaskConfig<A2AAgentInput> {
+  /** Each value may hold `${NAME}` or `${credential:key}`. */
+  headers?: Record<string, string>;
+  oauth?: OAuthClientCredentials;
+  /** Overrides the card's endpoint, and is trusted with the credentials. */
+  endpoint?: string;
+  /** The id of the skill to call. */
+  skill?: string;
+  /** The URIs of the extensions to switch on. */
+  extensions?: string[];
+  pollEvery?: number;
+  onFailure?: "throw" | "output";
+  onTimeout?: "cancel" | "leave";
+  onInputRequired?: "output" | "ask";
+  /** Written by `discover()`, so that a saved node has its ports offline. */
+  skillInputSchema?: PeerSchema;
+  skillOutputSchema?: PeerSchema;
+}
+
+const string = (title: string, description: string): JsonObject => ({ type: "string", title, description });
+
+const FILE = {
+  type: "object",
+  contentMediaType: "*/*",
+  properties: {
+    name: { type: "string" },
+    mediaType: { type: "string" },
+    base64: { type: "string" },
+    url: { type: "string" },
+  },
+};
+
+const SHARED_PORTS = {
+  contextId: string("Context", "The conversation. Feed it into the next run to continue."),
+  taskId: string("Task", "The remote task. Feed it back to answer its question, or to wait for it."),
+  taskState: string("State", "How the remote task stands, such as TASK_STATE_COMPLETED."),
+  data: { type: "object", additionalProperties: true, title: "Data", description: "Structured data." },
+  files: {
+    type: "array",
+    items: FILE,
+    title: "Files",
+    description: "Files, as base64 or as a URL that is never fetched.",
+  },
+};
+
+export const INPUT_PORTS: Record<string, JsonObject> = {
+  agentUrl: string("Agent URL", "The agent's base URL, its endpoint, or its card's URL."),
+  prompt: string("Prompt", "What to say to the agent."),
+  text: string("Text", "What to say, where there is no prompt."),
+  ...SHARED_PORTS,
+};
+
+export const OUTPUT_PORTS: Record<string, JsonObject> = {
+  text: { ...string("Text", "The answer, or the agent's question."), "x-stream": "append" },
+  statusText: string("Status", "What the agent said of how the task ended."),
+  ...SHARED_PORTS,
+};
+
+export const inputSchemaOf = (skillPorts: JsonObject): DataPortSchema =>
+  ({
+    type: "object",
+    properties: { ...INPUT_PORTS, ...skillPorts },
+    required: ["agentUrl"],
+    additionalProperties: false,
+  }) as DataPortSchema;
+
+export const outputSchemaOf = (skillPorts: JsonObject): DataPortSchema =>
+  ({ type: "object", properties: { ...OUTPUT_PORTS, ...skillPorts }, additionalProperties: false }) as DataPortSchema;
+
+const choice = (title: string, description: string, ...values: string[]): JsonObject => ({
+  ...string(title, description),
+  enum: values,
+});
+
+export const CONFIG_SCHEMA = {
+  type: "object",
+  properties: {
+    ...TaskConfigSchema.properties,
+    timeout: {
+      type: "number",
+      exclusiveMinimum: 0,
+      title: "Timeout",
+      description: "Milliseconds for the whole exchange; 300,000 by default.",
+    },
+    pollEvery: {
+      type: "number",
+      exclusiveMinimum: 0,
+      title: "Poll every",
+      description: "The most milliseconds between polls; 1,000 by default.",
+    },
+    headers: {
+      type: "object",
+      additionalProperties: { type: "string" },
+      title: "Headers",
+      description: "Write each secret as ${NAME}.",
+    },
+    oauth: {
+      type: "object",
+      title: "OAuth 2 client credentials",
+      properties: {
+        tokenUrl: { type: "string" },
+        clientId: { type: "string" },
+        clientSecret: { type: "string" },
+        scope: { type: "string" },
+        audience: { type: "string" },
+      },
+      required: ["tokenUrl", "clientId", "clientSecret"],
+      additionalProperties: false,
+    },
+    endpoint: string("Endpoint", "Overrides the card's endpoint, and is trusted with the credentials."),
+    skill: string("Skill", "The id of the skill to call."),
+    extensions: {
+      type: "array",
+      items: { type: "string" },
+      title: "Extensions",
+      description: "The URIs of the extensions to switch on.",
+    },
+    onFailure: choice("On failure", "Throw, or put a failed task on the ports.", "throw", "output"),
+    onTimeout: choice("On timeout", "Cancel the remote task, or leave it running and give its ids.", "cancel", "leave"),
+    onInputRequired: choice(
+      "On a question",
+      "Put the agent's question on the ports, or ask a person.",
+      "output",
+      "ask",
+    ),
+    skillInputSchema: { type: "object", "x-ui-hidden": true },
+    skillOutputSchema: { type: "object", "x-ui-hidden": true },
+  },
+  additionalProperties: false,
+} as DataPortSchema;

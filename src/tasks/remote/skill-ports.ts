@@ -1,0 +1,54 @@
+import type { DataPortSchema } from "@workglow/util/schema";
+import type { PeerSchema } from "../../client/index.ts";
+import { cleanPeerSchema } from "../../util/card/peer-schema.ts";
+import type { JsonObject } from "../../util/json.ts";
+import { INPUT_PORTS, inputSchemaOf, OUTPUT_PORTS, outputSchemaOf } from "./ports.ts";
+
+/** The node's own ports, and the names that Workglow has a use for, now or in later releases. */
+const RESERVED = new Set([
+  ...Object.keys({ ...INPUT_PORTS, ...OUTPUT_PORTS }),
+  "",
+  "*",
+  "[error]",
+  "_iterationIndex",
+  "__cv",
+  "usage",
+  "refusal",
+]);
+
+function ownPorts(schema: PeerSchema | undefined): JsonObject {
+  return Object.fromEntries(Object.entries(schema?.properties ?? {}).filter(([name]) => !RESERVED.has(name)));
+}
+
+function pick(values: JsonObject, names: string[]): JsonObject {
+  return Object.fromEntries(names.filter((name) => values[name] !== undefined).map((name) => [name, values[name]]));
+}
+
+/** A node's ports: the built-in ones, and those of the skill that it discovered. */
+export class SkillPorts {
+  static readonly NONE = new SkillPorts(undefined, undefined);
+
+  readonly skillSchemas: { input: PeerSchema | undefined; output: PeerSchema | undefined };
+  readonly inputSchema: DataPortSchema;
+  readonly outputSchema: DataPortSchema;
+  readonly #inputNames: string[];
+  readonly #outputNames: string[];
+
+  /** A saved graph may come from anyone, so its schemas go through the allow-list again. */
+  constructor(input: unknown, output: unknown) {
+    this.skillSchemas = { input: cleanPeerSchema(input), output: cleanPeerSchema(output) };
+    const [inputs, outputs] = [ownPorts(this.skillSchemas.input), ownPorts(this.skillSchemas.output)];
+    this.inputSchema = inputSchemaOf(inputs);
+    this.outputSchema = outputSchemaOf(outputs);
+    this.#inputNames = Object.keys(inputs);
+    this.#outputNames = Object.keys(outputs);
+  }
+
+  inputsIn(values: JsonObject): JsonObject {
+    return pick(values, this.#inputNames);
+  }
+
+  outputsIn(values: JsonObject): JsonObject {
+    return pick(values, this.#outputNames);
+  }
+}

@@ -1,0 +1,49 @@
+import type { JsonObject } from "../json.ts";
+
+/** A peer's object schema, after the allow-list. */
+export interface PeerSchema extends JsonObject {
+  type: "object";
+  properties: Record<string, JsonObject>;
+  required?: string[];
+}
+
+export interface CardInterface {
+  url: string;
+  /** `JSONRPC`, `HTTP+JSON`, or one that we do not speak. */
+  binding: string;
+  /** 0.2 is called as 0.3 is. */
+  version: "1.0" | "0.3";
+  tenant: string;
+}
+
+export interface CardSkill {
+  id: string;
+  name: string;
+  description: string;
+  tags: string[];
+  examples: string[];
+  /** The skill's own modes, else the card's. */
+  inputModes: string[];
+  outputModes: string[];
+  inputSchema?: PeerSchema;
+  outputSchema?: PeerSchema;
+  /** The media type that the card's extension gives each schema. */
+  inputMediaType?: string;
+  outputMediaType?: string;
+}
+
+/** An Agent Card of any version, in one shape. */
+export interface CardInfo {
+  name: string;
+  description: string;
+  version: string;
+  /** Where the card came from. */
+  cardUrl: string;
+  /** In the card's order of preference, with absolute URLs. Never empty. */
+  interfaces: CardInterface[];
+  streaming: boolean;
+  extensions: { uri: string; required: boolean }[];
+  /** Each way to authenticate, in words, such as `HTTP bearer`. */
+  security: string[];
+  skills: CardSkill[];
+}
