@@ -4,6 +4,7 @@ import { variantsOf } from "./port-schema.ts";
 /** What an agent is, may do and may spend, and whom it calls. Only its host sets these. */
 const HOST_PORTS: ReadonlySet<string> = new Set([
   "model",
+  "routerModel",
   "systemPrompt",
   "tools",
   "agents",

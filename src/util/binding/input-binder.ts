@@ -20,9 +20,10 @@ export const PROMPT_SCHEMA: PortSchema = {
 export class InputBinder {
   /** The ports that a caller may set. */
   readonly ports: Map<string, JsonObject>;
+  /** Whether text that fits no port may go to `prompt`. */
+  readonly takesPrompt: boolean;
   readonly #declared: Map<string, JsonObject>;
   readonly #required: string[];
-  readonly #takesPrompt: boolean;
   readonly #validator: SchemaNode;
 
   /** `isWithheld` names the ports that this host keeps to itself, besides those that every host does. */
@@ -33,7 +34,7 @@ export class InputBinder {
     this.#declared = declared;
     this.ports = portsOf(open);
     this.#required = requiredOf(schema).filter((name) => this.ports.has(name) && !("default" in this.#port(name)));
-    this.#takesPrompt = this.ports.has("prompt") || (schema.additionalProperties !== false && !isKept("prompt"));
+    this.takesPrompt = this.ports.has("prompt") || (schema.additionalProperties !== false && !isKept("prompt"));
     this.#validator = compile(open);
   }
 
@@ -67,7 +68,8 @@ export class InputBinder {
   bindText(text: string, bound: JsonObject, name = this.portForText(text, bound)): void {
     if (name === undefined) return;
     const earlier = Object.hasOwn(bound, name) ? bound[name] : undefined;
-    bound[name] = typeof earlier === "string" ? `${earlier}\n${text}` : convertText(text, this.#port(name));
+    bound[name] =
+      typeof earlier === "string" ? `${earlier}\n${text}` : withoutProtoKeys(convertText(text, this.#port(name)));
   }
 
   /** Where text would go. Nothing where it adds nothing; an error where it would be lost. */
@@ -78,7 +80,7 @@ export class InputBinder {
     if (text.trim() === "" || Object.values(bound).includes(text)) return undefined;
     const isFree = (name: string): boolean => this.#canHoldText(name) && !Object.hasOwn(bound, name);
     if (!this.ports.has("prompt") && this.ports.has("text") && isFree("text")) return "text";
-    if (this.#takesPrompt) return "prompt";
+    if (this.takesPrompt) return "prompt";
     const [only] = this.ports.keys();
     if (this.ports.size === 1 && only !== undefined && isFree(only)) return only;
     throw unset.length > 0 ? this.#missingError(this.missing(bound)) : this.#spareTextError();
@@ -115,7 +117,7 @@ export class InputBinder {
       if (!Object.hasOwn(data, name) || data[name] === undefined) continue;
       // Typed clients write an unset optional field as null.
       const meansUnset = data[name] === null && !this.#required.includes(name) && !allowsNull(port);
-      if (!meansUnset) bound[name] = data[name];
+      if (!meansUnset) bound[name] = withoutProtoKeys(data[name]);
     }
   }
 
@@ -138,6 +140,14 @@ export class InputBinder {
   #spareTextError(): PartBindingError {
     return new PartBindingError(`No port is left for the text. Send only data. ${this.#listPorts()}`);
   }
+}
+
+/** Workglow copies inputs by assignment, which would turn a `__proto__` key into unchecked inherited fields. */
+function withoutProtoKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutProtoKeys);
+  if (!isJsonObject(value)) return value;
+  const entries = Object.entries(value).filter(([key]) => key !== "__proto__");
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutProtoKeys(item)]));
 }
 
 function allowsNull(port: JsonObject): boolean {

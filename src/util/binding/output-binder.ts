@@ -16,6 +16,10 @@ export function textPortOf(ports: Map<string, JsonObject>): string | undefined {
   return strings.length === 1 ? strings[0]?.[0] : undefined;
 }
 
+function bytesPart(bytes: Uint8Array, mediaType: string): Part {
+  return { content: { $case: "raw", value: bytes as Buffer }, filename: "", mediaType, metadata: undefined };
+}
+
 function filePart(value: unknown, port: JsonObject): Part | undefined {
   const declared = fileTypeOf(port);
   const mediaType = declared?.includes("*") ? undefined : declared;
@@ -24,11 +28,12 @@ function filePart(value: unknown, port: JsonObject): Part | undefined {
     const isLink = declared === undefined && value.mediaType === undefined && value.base64 === undefined;
     return isLink ? undefined : partOfFile({ ...value, mediaType: value.mediaType ?? mediaType });
   }
-  if (declared === undefined || typeof value !== "string") return undefined;
+  if (declared === undefined) return undefined;
+  if (value instanceof Uint8Array) return bytesPart(value, mediaType ?? "");
+  if (typeof value !== "string") return undefined;
   const form = fileFormOf(port);
   if (form !== "text") return partOfFile(form === "url" ? { url: value, mediaType } : { base64: value, mediaType });
-  const bytes = new TextEncoder().encode(value) as Buffer;
-  return { ...textPart(""), content: { $case: "raw", value: bytes }, mediaType: mediaType ?? "text/plain" };
+  return bytesPart(new TextEncoder().encode(value), mediaType ?? "text/plain");
 }
 
 /** A port's value as file parts, where it is a file or a list of nothing else. */

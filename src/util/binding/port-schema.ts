@@ -57,7 +57,7 @@ export function schemaProblem(schema: PortSchema): string | undefined {
     return 'must describe an object of ports. Write { "type": "object", "properties": { … } }.';
   }
   try {
-    const [error] = compile(schema).schemaErrors ?? [];
+    const [error] = (compile(schema) as { schemaErrors?: { message: string }[] }).schemaErrors ?? [];
     if (error) return `is not a valid JSON Schema. ${excerpt(error.message)}.`;
   } catch (error) {
     return `is not a valid JSON Schema. ${excerpt(String(error))}.`;

@@ -1,0 +1,105 @@
+import { type Part, Role, TaskState } from "@a2a-js/sdk";
+import { AgentEvent, type ExecutionEventBus, type RequestContext } from "@a2a-js/sdk/server";
+import type { BoundOutput } from "../../util/binding/output-binder.ts";
+import { textPart } from "../../util/binding/parts.ts";
+import type { JsonObject } from "../../util/json.ts";
+import type { TextListener } from "./turn-run.ts";
+
+/** Publishes one turn: its states, and its answer as one artifact. */
+export class Answer implements TextListener {
+  readonly #request: RequestContext;
+  readonly #bus: ExecutionEventBus;
+  #artifactId: string | undefined;
+  #streamed = "";
+  #isOver = false;
+
+  constructor(request: RequestContext, bus: ExecutionEventBus) {
+    this.#request = request;
+    this.#bus = bus;
+  }
+
+  append(text: string): void {
+    if (text === "") return;
+    this.#streamed += text;
+    this.#chunk([textPart(text)], true, false);
+  }
+
+  replace(text: string): void {
+    if (text.startsWith(this.#streamed)) this.append(text.slice(this.#streamed.length));
+    else {
+      this.#streamed = text;
+      this.#chunk([textPart(text)], false, false);
+    }
+  }
+
+  start(): void {
+    this.#status(TaskState.TASK_STATE_WORKING);
+  }
+
+  /** A node that streams to another may leave its text out of its output, so what was streamed stands in for it. */
+  complete({ text = this.#streamed || undefined, parts }: BoundOutput): void {
+    const continues = text?.startsWith(this.#streamed) ?? true;
+    const rest = continues ? text?.slice(this.#streamed.length) : text;
+    // An artifact's update needs a part, even where it only says that the stream has ended.
+    const hasText = rest !== undefined && (rest !== "" || parts.length === 0);
+    const last = hasText ? [textPart(rest), ...parts] : parts;
+    if (last.length > 0) this.#chunk(last, continues, true);
+    this.#end(TaskState.TASK_STATE_COMPLETED);
+  }
+
+  ask(question: string, metadata: JsonObject): void {
+    this.#end(TaskState.TASK_STATE_INPUT_REQUIRED, question, metadata);
+  }
+
+  fail(reason: string, code: string): void {
+    this.#end(TaskState.TASK_STATE_FAILED, reason, { code });
+  }
+
+  #end(state: TaskState, text?: string, metadata?: JsonObject): void {
+    this.#status(state, text, metadata);
+    this.#isOver = true;
+  }
+
+  #status(state: TaskState, text?: string, metadata?: JsonObject): void {
+    const { taskId, contextId } = this.#request;
+    const message =
+      text === undefined
+        ? undefined
+        : {
+            messageId: crypto.randomUUID(),
+            taskId,
+            contextId,
+            role: Role.ROLE_AGENT,
+            parts: [textPart(text)],
+            metadata,
+            extensions: [],
+            referenceTaskIds: [],
+          };
+    this.#bus.publish(
+      AgentEvent.statusUpdate({
+        taskId,
+        contextId,
+        status: { state, message, timestamp: undefined },
+        metadata: undefined,
+      }),
+    );
+  }
+
+  #chunk(parts: Part[], continues: boolean, lastChunk: boolean): void {
+    if (this.#isOver) return;
+    const { taskId, contextId } = this.#request;
+    const append = continues && this.#artifactId !== undefined;
+    this.#artifactId ??= crypto.randomUUID();
+    const artifact = {
+      artifactId: this.#artifactId,
+      name: "answer",
+      description: "",
+      parts,
+      metadata: undefined,
+      extensions: [],
+    };
+    this.#bus.publish(
+      AgentEvent.artifactUpdate({ taskId, contextId, artifact, append, lastChunk, metadata: undefined }),
+    );
+  }
+}

@@ -1,0 +1,56 @@
+import type { Message } from "@a2a-js/sdk";
+import { PartBindingError } from "../../util/binding/binding-error.ts";
+import { describePort } from "../../util/binding/check-ports.ts";
+import type { InputBinder } from "../../util/binding/input-binder.ts";
+import type { JsonObject } from "../../util/json.ts";
+
+export interface Question {
+  port: string;
+  text: string;
+}
+
+/** The ports that a task's messages have set so far, and what to ask next, if anything. */
+export interface Gathered {
+  ports: JsonObject;
+  question?: Question;
+}
+
+function questionFor(binder: InputBinder, port: string, refusal: string | undefined): Question {
+  const schema = binder.ports.get(port) ?? {};
+  const about = [schema.description, schema.title].find((words) => typeof words === "string" && words !== "");
+  const request = `Please send "${port}" (${describePort(schema)}).${about ? ` ${about}` : ""}`;
+  return { port, text: refusal ? `${refusal}\n${request}` : request };
+}
+
+/** Binds text, or says why it does not fit. Only while a port is missing: then the text is a greeting, or a slip. */
+function tryText(binder: InputBinder, text: string, ports: JsonObject, asked: string | undefined): string | undefined {
+  const trial = { ...ports };
+  try {
+    binder.bindText(text, trial, asked);
+    binder.check(trial);
+  } catch (error) {
+    if (error instanceof PartBindingError && binder.missing(ports).length > 0) return error.message;
+    throw error;
+  }
+  Object.assign(ports, trial);
+  return undefined;
+}
+
+/**
+ * Binds a task's messages in order. Each after the first answers the question before it, so nothing is kept between
+ * turns but the task's own history. Data that misses its schema is refused as ever.
+ */
+export function gather(binder: InputBinder, messages: Message[]): Gathered {
+  const ports: JsonObject = {};
+  let asked: string | undefined;
+  let refusal: string | undefined;
+  for (const { parts } of messages) {
+    const text = binder.bindValues(parts, ports);
+    binder.check(ports);
+    const isAnswer = asked !== undefined && !Object.hasOwn(ports, asked);
+    const miss = text?.trim() ? tryText(binder, text, ports, isAnswer ? asked : undefined) : undefined;
+    refusal = isAnswer ? miss : undefined;
+    [asked] = binder.missing(ports);
+  }
+  return asked === undefined ? { ports } : { ports, question: questionFor(binder, asked, refusal) };
+}

@@ -1,0 +1,95 @@
+import { type Message, Role, type SendMessageRequest, type Task } from "@a2a-js/sdk";
+import { RequestMalformedError } from "@a2a-js/sdk/errors";
+import type { ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
+import { PartBindingError } from "../../util/binding/binding-error.ts";
+import { essenceOf } from "../../util/binding/files.ts";
+import type { Logger } from "../../util/logger.ts";
+import { excerpt } from "../../util/printable.ts";
+import { Answer } from "./answer.ts";
+import type { Gathered } from "./ask.ts";
+import { CallerError } from "./caller-error.ts";
+import { messageOf } from "./load.ts";
+import type { ServedSkill } from "./served-skill.ts";
+import { A2A_TURN_KEY, type ServedExecutor, type Turn } from "./turn.ts";
+import { listenToText, runTurn } from "./turn-run.ts";
+
+type Admitted = Gathered & { skill: ServedSkill };
+
+/** The caller's messages on a task, up to and with this one, which the history may or may not hold yet. */
+function messagesOf(message: Message, task: Task | undefined, isRecorded: boolean): Message[] {
+  const earlier = task?.history.filter(({ role }) => role === Role.ROLE_USER) ?? [];
+  return isRecorded && earlier.at(-1)?.messageId === message.messageId ? earlier : [...earlier, message];
+}
+
+/** Runs a saved task or graph: binds the message, runs a fresh instance, and publishes what may leave. */
+export class SavedExecutor implements ServedExecutor {
+  readonly #skills: ServedSkill[];
+  readonly #askForInput: boolean;
+  readonly #logger: Logger;
+  readonly #admitted = new WeakMap<SendMessageRequest, Admitted>();
+
+  constructor(skills: ServedSkill[], { askForInput, logger }: { askForInput: boolean; logger: Logger }) {
+    this.#skills = skills;
+    this.#askForInput = askForInput;
+    this.#logger = logger;
+  }
+
+  admit(request: SendMessageRequest, task: Task | undefined): void {
+    try {
+      const admitted = this.#bind(request, task, false);
+      // A message that continues a task may wait behind another, so it is bound again when its turn comes.
+      if (!task) this.#admitted.set(request, admitted);
+    } catch (error) {
+      if (!(error instanceof PartBindingError)) throw error;
+      throw new RequestMalformedError({
+        message: error.message,
+        metadata: error.port ? { port: error.port } : undefined,
+      });
+    }
+  }
+
+  async execute(context: RequestContext, bus: ExecutionEventBus): Promise<void> {
+    const answer = new Answer(context, bus);
+    try {
+      const { skill, ports, question } =
+        this.#admitted.get(context.request) ?? this.#bind(context.request, context.task, true);
+      if (question) return answer.ask(question.text, { port: question.port, skillId: skill.id });
+      answer.start();
+      const instance = skill.runnable.instantiate(ports);
+      if (skill.textPort) listenToText(instance, skill.textPort, answer);
+      const output = await runTurn(instance, context.context.state.get(A2A_TURN_KEY) as Turn, this.#logger);
+      answer.complete(skill.answer(output));
+    } catch (error) {
+      if (error instanceof CallerError) return answer.fail(error.message, error.code);
+      if (error instanceof PartBindingError) return answer.fail(error.message, "invalid_params");
+      // The lifecycle logs it, and tells the caller only that the turn failed.
+      throw error instanceof Error ? error : new Error(messageOf(error), { cause: error });
+    }
+  }
+
+  /** The turn's signal has stopped the run by now. */
+  async cancelTask(): Promise<void> {}
+
+  #bind({ message, metadata }: SendMessageRequest, task: Task | undefined, isRecorded: boolean): Admitted {
+    if (!message) throw new PartBindingError("The request has no message.");
+    const messages = messagesOf(message, this.#askForInput ? task : undefined, isRecorded);
+    const asking = task?.history.findLast(({ role }) => role === Role.ROLE_AGENT) ?? task?.status?.message;
+    const skill = this.#skillFor(messages[0] ?? message, asking?.metadata?.skillId ?? metadata?.skillId);
+    return { skill, ...skill.bind(messages, this.#askForInput) };
+  }
+
+  #skillFor(message: Message, fallbackId: unknown): ServedSkill {
+    for (const { content, mediaType } of message.parts) {
+      const typed =
+        content?.$case === "data" && this.#skills.find(({ inputType }) => inputType === essenceOf(mediaType));
+      if (typed) return typed;
+    }
+    const id: unknown = message.metadata?.skillId ?? fallbackId;
+    const skill = id === undefined || id === null ? this.#skills[0] : this.#skills.find((each) => each.id === id);
+    if (skill) return skill;
+    const known = this.#skills.map((each) => each.id).join(", ");
+    throw new PartBindingError(
+      `metadata.skillId names no skill: ${excerpt(JSON.stringify(id), 80)}. The skills are: ${known}.`,
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import type { ITask, TaskGraph } from "@workglow/task-graph";
+import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
+import { childrenOf } from "./nodes.ts";
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+function remembers(node: ITask): node is ITask & RemembersContext {
+  return "contextMemory" in node;
+}
+
+function under(prefix: string, memory: () => ContextMemory): ContextMemory {
+  return {
+    read: (key) => memory().read(prefix + key),
+    append: (key, entry) => memory().append(prefix + key, entry),
+    replace: (key, entry) => memory().replace(prefix + key, entry),
+  };
+}
+
+/** A graph built in code gets new ids in each process, and a context must outlive a restart: there the place counts. */
+function nameOf(node: ITask, place: number): string {
+  const id = String(node.id);
+  return UUID.test(id) ? `${node.type}#${place}` : encodeURIComponent(id);
+}
+
+/** Gives each node that holds a conversation its own corner of a context's memory, nested nodes too. */
+export function lendToNodes(nodes: ITask[], memory: () => ContextMemory, prefix = ""): void {
+  nodes.forEach((node, place) => {
+    if (remembers(node)) node.contextMemory = under(`${prefix}${nameOf(node, place)}/`, memory);
+    if (node.hasChildren()) lendToNodes(childrenOf(node), memory, `${prefix}${nameOf(node, place)}/`);
+  });
+}
+
+export function lendMemory(graph: TaskGraph, memory: ContextMemory): void {
+  lendToNodes(graph.getTasks(), () => memory);
+}
