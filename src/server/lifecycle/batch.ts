@@ -1,0 +1,91 @@
+import { TaskState } from "@a2a-js/sdk";
+import { ANY_REPLICA, type Entry } from "../stores/entry.ts";
+import { type Head, isPushDue, step } from "../stores/head.ts";
+import type { JobKind, Write } from "../stores/store.ts";
+import type { TaskRecord } from "../stores/task-record.ts";
+import type { TaskIds } from "./copy.ts";
+import { statusEntry, statusNow } from "./outcomes.ts";
+
+export type Condition = (head: Head) => boolean;
+
+/** Entries that someone wants written, provided that the task has not moved on by then. */
+export interface Proposal {
+  readonly entries: Entry[];
+  readonly when: Condition | undefined;
+  /** Told whether the entries were stored. */
+  readonly done?: (stored: boolean) => void;
+  /** Where given, the proposal is dropped with this call if the store is away, rather than held until it is back. */
+  readonly refuse?: (error: Error) => void;
+}
+
+export interface TaskIdentity extends TaskIds {
+  readonly owner: string;
+}
+
+export interface PlannedBatch {
+  readonly proposals: readonly Proposal[];
+  /** For each proposal, whether it is in the write. */
+  readonly accepted: readonly boolean[];
+  readonly write: Write;
+}
+
+/** Decides what the next batch holds. `courier` is who gets any push deliveries that it causes. */
+export function planBatch(
+  task: TaskIdentity,
+  record: TaskRecord,
+  proposals: readonly Proposal[],
+  courier: string,
+): PlannedBatch {
+  const version = record.version + 1;
+  const entries: Entry[] = [];
+  let { head } = record;
+
+  function add(entry: Entry): boolean {
+    const next = step(head, entry, version);
+    if (!next) return false;
+    head = next;
+    entries.push(entry);
+    const first = head.turns[0];
+    if (first?.stage === "queued") {
+      add({ kind: "begun", turn: first.id });
+      // Left as it was, the last turn's question would pass for this turn's answer.
+      if (first.continues) add(statusEntry(task, statusNow(TaskState.TASK_STATE_SUBMITTED)));
+    }
+    return true;
+  }
+
+  const accepted = proposals.map((proposal) => (proposal.when?.(head) ?? true) && proposal.entries.every(add));
+  if (head.courier === undefined && isPushDue(head)) add({ kind: "courier", runner: courier });
+  const summary = {
+    id: task.taskId,
+    owner: task.owner,
+    contextId: task.contextId,
+    state: head.status?.state ?? TaskState.TASK_STATE_UNSPECIFIED,
+    statusAt: microsecondsOf(head.status?.timestamp),
+    runner: head.turns[0]?.runner,
+    courier: head.courier,
+  };
+  return { proposals, accepted, write: { version, entries, summary, jobs: jobsBetween(record.head, head) } };
+}
+
+function jobsBetween(before: Head, after: Head): JobKind[] {
+  const jobs: JobKind[] = [];
+  const [was, is] = [before.turns[0], after.turns[0]];
+  if (is?.runner === ANY_REPLICA && (was?.id !== is.id || was.attempt !== is.attempt)) jobs.push("turn");
+  if (after.courier === ANY_REPLICA && before.courier !== ANY_REPLICA) jobs.push("push");
+  return jobs;
+}
+
+let lastTimestamp: string | undefined;
+let lastMilliseconds = 0;
+let rank = 0;
+
+/** Timestamps have milliseconds only. The digits below keep tasks that share one in the order of their writes. */
+function microsecondsOf(timestamp: string | undefined): number {
+  if (timestamp !== lastTimestamp) {
+    lastTimestamp = timestamp;
+    lastMilliseconds = Date.parse(timestamp ?? "") || 0;
+    rank = 0;
+  }
+  return lastMilliseconds * 1000 + Math.min(rank++, 999);
+}

@@ -1,0 +1,161 @@
+import { type Task, TaskState, taskStateToJSON } from "@a2a-js/sdk";
+import { A2AError } from "@a2a-js/sdk/errors";
+import { type AgentExecutionEvent, RequestContext, type ServerCallContext } from "@a2a-js/sdk/server";
+import { type Span, SpanStatusCode } from "@opentelemetry/api";
+import type { Logger } from "../../util/logger.ts";
+import { A2A_TURN_KEY, type ServedExecutor } from "../executor/turn.ts";
+import type { MessageRequest, Ticket } from "../stores/entry.ts";
+import type { Store } from "../stores/store.ts";
+import { copyTask } from "./copy.ts";
+import { EventBus, type EventSink } from "./event-bus.ts";
+import type { LiveTask } from "./live-task.ts";
+import type { Outcome } from "./outcomes.ts";
+import { inTurnSpan } from "./tracing.ts";
+import type { TurnOutput } from "./turn-output.ts";
+import { TurnTools } from "./turn-tools.ts";
+import { within } from "./within.ts";
+
+/** How long an executor's own `cancelTask` has to give its last status, or to refuse. */
+const CANCEL_GRACE_MS = 500;
+
+/** A message as its executor gets it. */
+export interface Invocation {
+  readonly request: MessageRequest;
+  readonly call: ServerCallContext;
+  readonly referenceTasks: Task[] | undefined;
+}
+
+export interface ExecutionHost {
+  readonly executor: ServedExecutor;
+  readonly store: Store;
+  readonly logger: Logger;
+}
+
+/** One call of an executor. Whatever that does, throws or leaves undone, the turn's output ends well formed. */
+export class Execution implements EventSink {
+  readonly output: TurnOutput;
+  /** Called when the turn's whole answer is a message that need not be stored. */
+  onTraceless: (() => void) | undefined;
+  readonly #host: ExecutionHost;
+  readonly #task: LiveTask;
+  readonly #ticket: Ticket;
+  readonly #tools: TurnTools;
+  readonly #bus = new EventBus(this);
+  #span: Span | undefined;
+  /** What it means if the executor now returns with the task unsettled. */
+  #unsettled: Outcome = "no_result";
+  #toldToCancel = false;
+  #returned = false;
+
+  constructor(host: ExecutionHost, task: LiveTask, ticket: Ticket, output: TurnOutput) {
+    this.#host = host;
+    this.#task = task;
+    this.#ticket = ticket;
+    this.output = output;
+    this.#tools = new TurnTools(host.store, task, ticket.id);
+  }
+
+  start({ request, call, referenceTasks }: Invocation): void {
+    const { taskId, contextId, record } = this.#task;
+    const task = this.#ticket.continues && record.before ? copyTask(record.before) : undefined;
+    call.state.set(A2A_TURN_KEY, this.#tools);
+    // The constructor would deep-clone the request, which takes longer than the rest of a short turn.
+    const fields = { request, taskId, contextId, context: call, task, referenceTasks };
+    const requestContext: RequestContext = Object.assign(Object.create(RequestContext.prototype), fields);
+    inTurnSpan(this.#task, this.#ticket.origin, (span) => {
+      this.#span = span;
+      void this.#run(requestContext);
+    });
+  }
+
+  publish(event: AgentExecutionEvent): void {
+    try {
+      this.output.publish(event);
+    } catch (error) {
+      this.#threw(error);
+      this.stop("internal_error");
+    }
+    if (this.output.traceless) this.onTraceless?.();
+  }
+
+  finished(): void {
+    if (!this.output.closed) this.output.finish(this.#unsettled);
+  }
+
+  /** Asks the executor to cancel. It rejects only with the executor's own refusal. */
+  async askToCancel(): Promise<void> {
+    if (this.#toldToCancel || this.output.closed) return;
+    this.#toldToCancel = true;
+    this.#unsettled = "canceled";
+    try {
+      await within(CANCEL_GRACE_MS, this.#host.executor.cancelTask(this.#task.taskId, this.#bus));
+    } catch (error) {
+      if (!(error instanceof A2AError)) return logFailedCancel(this.#host, this.#task.taskId, error);
+      this.#toldToCancel = false;
+      this.#unsettled = "no_result";
+      throw error;
+    }
+  }
+
+  /** Ends the turn from outside. A task that waits for its caller is left waiting. */
+  stop(outcome: Outcome): void {
+    this.output.finish(outcome);
+    this.output.release();
+    this.interrupt(!this.output.waits);
+  }
+
+  /** Tells an executor that is still at work to stop, and with `cancel`, that its task is over. */
+  interrupt(cancel: boolean): void {
+    this.output.closed = true;
+    if (this.#returned) return;
+    this.#tools.abort();
+    if (!cancel || this.#toldToCancel) return;
+    this.#toldToCancel = true;
+    void tellCanceled(this.#host, this.#task.taskId, this.#bus);
+  }
+
+  /** The turn is over and stored. */
+  end(state: TaskState): void {
+    if (!this.output.closed || (this.#toldToCancel && state === TaskState.TASK_STATE_CANCELED)) this.interrupt(true);
+    if (this.#span?.isRecording()) {
+      this.#span.setAttribute("a2a.task.state", taskStateToJSON(state));
+      if (state === TaskState.TASK_STATE_FAILED) this.#span.setStatus({ code: SpanStatusCode.ERROR });
+    }
+    this.#span?.end();
+  }
+
+  async #run(requestContext: RequestContext): Promise<void> {
+    try {
+      await this.#host.executor.execute(requestContext, this.#bus);
+      this.#returned = true;
+      if (!this.output.closed && !this.output.waits && !this.#toldToCancel) {
+        this.#host.logger.warn("The executor returned without ending its turn", { taskId: this.#task.taskId });
+      }
+      this.finished();
+    } catch (error) {
+      this.#returned = true;
+      const stopping = this.#toldToCancel || this.#tools.signal.aborted;
+      if (!stopping) this.#threw(error);
+      this.output.fail(stopping ? "canceled" : "internal_error");
+    }
+    this.output.release();
+  }
+
+  #threw(error: unknown): void {
+    this.#host.logger.error("The executor failed", { taskId: this.#task.taskId, error });
+    if (error instanceof Error) this.#span?.recordException(error);
+  }
+}
+
+/** Lets an executor free what it holds for a task that has already ended. */
+export async function tellCanceled(host: ExecutionHost, taskId: string, bus = new EventBus()): Promise<void> {
+  try {
+    await host.executor.cancelTask(taskId, bus);
+  } catch (error) {
+    if (!(error instanceof A2AError)) logFailedCancel(host, taskId, error);
+  }
+}
+
+function logFailedCancel({ logger }: ExecutionHost, taskId: string, error: unknown): void {
+  logger.error("The executor's cancelTask failed", { taskId, error });
+}

@@ -1,0 +1,122 @@
+import type {
+  ListTaskPushNotificationConfigsRequest,
+  ListTaskPushNotificationConfigsResponse,
+  TaskPushNotificationConfig,
+} from "@a2a-js/sdk";
+import { PushNotificationNotSupportedError, RequestMalformedError, TaskNotFoundError } from "@a2a-js/sdk/errors";
+import type { ServerCallContext } from "@a2a-js/sdk/server";
+import { excerpt } from "../../../util/printable.ts";
+import type { PushTarget } from "../../stores/entry.ts";
+import type { Head } from "../../stores/head.ts";
+import { checkTaskId } from "../checks.ts";
+import type { LiveTask } from "../live-task.ts";
+import type { LiveTasks } from "../live-tasks.ts";
+import type { PushSettings } from "../settings.ts";
+import { within } from "../within.ts";
+import { addressesOf, parseTarget } from "./guard.ts";
+
+/** Each target multiplies the requests that one update causes. */
+const MAX_TARGETS = 10;
+/** Common servers refuse a longer URL or header. */
+const MAX_FIELD_LENGTH = 8192;
+/** A look-up that is slower is left to the delivery, which checks again in any case. */
+const LOOKUP_MS = 2000;
+const HEADER_VALUE = /^[\x20-\x7e]*$/;
+
+type ConfigRef = Pick<TaskPushNotificationConfig, "taskId" | "id">;
+
+function hasRoomFor({ config }: PushTarget, head: Head): boolean {
+  return head.push.length < MAX_TARGETS || head.push.some((target) => target.config.id === config.id);
+}
+
+export function checkRoomFor(target: PushTarget, head: Head): void {
+  if (!hasRoomFor(target, head)) throw tooManyTargets();
+}
+
+function tooManyTargets(): Error {
+  return new RequestMalformedError(`A task has at most ${MAX_TARGETS} push notification configs. Delete one first.`);
+}
+
+/** The four operations on a task's push notification configs. */
+export class PushConfigs {
+  readonly #tasks: LiveTasks;
+  readonly #settings: PushSettings | undefined;
+
+  /** Without `settings`, push notifications are off. */
+  constructor(tasks: LiveTasks, settings: PushSettings | undefined) {
+    this.#tasks = tasks;
+    this.#settings = settings;
+  }
+
+  /** Checks a config, and gives it an id where it has none. */
+  async check(config: TaskPushNotificationConfig, call: ServerCallContext): Promise<PushTarget> {
+    const settings = this.#enabled();
+    const { id, url, token, authentication } = config;
+    const headers = {
+      token,
+      "authentication.scheme": authentication?.scheme,
+      "authentication.credentials": authentication?.credentials,
+    };
+    for (const [name, value = ""] of Object.entries({ id, url, ...headers })) {
+      if (value.length > MAX_FIELD_LENGTH || (name in headers && !HEADER_VALUE.test(value))) {
+        throw new RequestMalformedError(
+          `The push notification ${name} must be at most ${MAX_FIELD_LENGTH} printable ASCII characters.`,
+        );
+      }
+    }
+    try {
+      await within(LOOKUP_MS, addressesOf(parseTarget(url), settings));
+    } catch (error) {
+      if (error instanceof RequestMalformedError) throw error;
+    }
+    return { config: { ...config, id: id || crypto.randomUUID() }, protocol: call.requestedVersion };
+  }
+
+  create(config: TaskPushNotificationConfig, call: ServerCallContext): Promise<TaskPushNotificationConfig> {
+    return this.#use(config.taskId, call, async (task) => {
+      const target = await this.check(config, call);
+      const stored = await task.request([{ kind: "pushSet", target }], (head) => hasRoomFor(target, head));
+      if (!stored) throw tooManyTargets();
+      return target.config;
+    });
+  }
+
+  get({ taskId, id }: ConfigRef, call: ServerCallContext): Promise<TaskPushNotificationConfig> {
+    return this.#use(taskId, call, ({ record }) => {
+      // 0.3 lets a caller leave the id out, and its codec then fills in the task's.
+      const found =
+        record.head.push.find(({ config }) => config.id === id) ??
+        (id === "" || id === taskId ? record.head.push[0] : undefined);
+      if (!found) throw new TaskNotFoundError(`Task ${taskId} has no push notification config "${excerpt(id, 100)}".`);
+      return found.config;
+    });
+  }
+
+  list(
+    params: ListTaskPushNotificationConfigsRequest,
+    call: ServerCallContext,
+  ): Promise<ListTaskPushNotificationConfigsResponse> {
+    return this.#use(params.taskId, call, ({ record }) => ({
+      configs: record.head.push.map((target) => target.config),
+      nextPageToken: "",
+    }));
+  }
+
+  delete({ taskId, id }: ConfigRef, call: ServerCallContext): Promise<void> {
+    return this.#use(taskId, call, async (task) => {
+      await task.request([{ kind: "pushRemoved", id }], (head) => head.push.some(({ config }) => config.id === id));
+    });
+  }
+
+  #enabled(): PushSettings {
+    if (this.#settings) return this.#settings;
+    throw new PushNotificationNotSupportedError(
+      "This agent sends no push notifications. Stream the task, or poll GetTask.",
+    );
+  }
+
+  async #use<T>(taskId: string, call: ServerCallContext, work: (task: LiveTask) => T | Promise<T>): Promise<T> {
+    this.#enabled();
+    return this.#tasks.use(checkTaskId(taskId, "taskId"), call, work);
+  }
+}

@@ -1,0 +1,131 @@
+import type { AgentCard } from "@a2a-js/sdk";
+import type { ServerCallContext, TaskStore } from "@a2a-js/sdk/server";
+import { z } from "zod";
+import { ConfigError } from "../../util/errors/index.ts";
+import { isJsonObject } from "../../util/json.ts";
+import type { Logger } from "../../util/logger.ts";
+import type { ServedExecutor } from "../executor/turn.ts";
+import type { Store } from "../stores/store.ts";
+
+export interface Limits {
+  /** Turns that run at once in this process. */
+  concurrentTurns: number;
+  /** Turns that wait for a place. Past it, a message gets a 429. */
+  queuedTurns: number;
+  /** Milliseconds that a turn may run, after which it fails with the code `timeout`. */
+  turnTime: number;
+  /** Streams open at once in this process. Past it, a new one gets a 429. */
+  openStreams: number;
+  /** How far a reader may stay behind its stream before the stream is closed. The turn goes on. */
+  streamBufferBytes: number;
+  /** Milliseconds of silence after which a replica counts as dead, and others deal with its turns. */
+  replicaTimeout: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  // These three guard the process's memory. An agent that calls a model wants far fewer turns at once.
+  concurrentTurns: 10_000,
+  queuedTurns: 10_000,
+  openStreams: 20_000,
+  // Long enough for deep research, and still an end to a turn that hangs.
+  turnTime: 60 * 60_000,
+  // Two events of the largest size that the SDK's client reads.
+  streamBufferBytes: 8 * 1024 * 1024,
+  // Rides out a long pause, and leaves time to end a dead replica's tasks within 30 s.
+  replicaTimeout: 15_000,
+};
+
+/** A month covers a caller that comes back late for its result. */
+export const DEFAULT_RETENTION = 30 * 24 * 60 * 60_000;
+
+export interface PushSettings {
+  /** Host names or addresses that may be targets though they are private, such as `"hooks.internal"`. */
+  allowHosts?: string[];
+  /** Lets any private or loopback address be a target. Only for callers that you trust. */
+  allowPrivate?: boolean;
+  /** Finds a host name's addresses, in place of the system's resolver. */
+  resolve?: (hostname: string) => Promise<string[]>;
+}
+
+/**
+ * The host's choices about how tasks are run and kept.
+ *
+ * @example
+ * const settings: LifecycleSettings = { taskStore: "tasks.db", push: true, limits: { concurrentTurns: 16 } };
+ */
+export interface LifecycleSettings {
+  /** A `BoundedTaskStore` (the default), an SDK `TaskStore`, a SQLite file's path or a `postgres://` URL. */
+  taskStore?: Store | TaskStore | string;
+  /** Milliseconds for which a database keeps a task or a context after its last change. `Infinity` keeps all. */
+  retention?: number;
+  /** Whether a caller that hangs up takes its turn with it. The default is `"abort"`. */
+  onHangUp?: "abort" | "continue";
+  /** Switches push notifications on. */
+  push?: boolean | PushSettings;
+  limits?: Partial<Limits>;
+}
+
+export interface LifecycleOptions extends LifecycleSettings {
+  executor: ServedExecutor;
+  /** Keeps this agent's tasks apart from those of others in the same database. */
+  agentId?: string;
+  card: () => AgentCard;
+  extendedCard?: (context: ServerCallContext) => AgentCard | Promise<AgentCard>;
+  /** A turn that a crash or a shutdown cut off is run again, rather than failed. */
+  rerunAfterCrash?: boolean;
+  logger: Logger;
+}
+
+/** A timer set for longer fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+const count = z.int().positive();
+
+function hasMethods(value: unknown, ...names: string[]): boolean {
+  return isJsonObject(value) && names.every((name) => typeof value[name] === "function");
+}
+
+function isTaskStore(value: unknown): boolean {
+  if (typeof value === "string") return value.trim() !== "";
+  return hasMethods(value, "read", "append") || hasMethods(value, "load", "save");
+}
+
+const pushSettings = z.strictObject({
+  allowHosts: z.array(z.string().min(1)).optional(),
+  allowPrivate: z.boolean().optional(),
+  resolve: z.custom<PushSettings["resolve"]>((value) => typeof value === "function", "expected a function").optional(),
+});
+
+/** The schema of each of the {@link LifecycleSettings}. */
+export const LIFECYCLE_SETTINGS = {
+  taskStore: z
+    .custom<LifecycleSettings["taskStore"]>(
+      isTaskStore,
+      "expected a BoundedTaskStore, an SDK TaskStore, a SQLite file's path or a postgres:// URL",
+    )
+    .optional(),
+  retention: z
+    .custom<number>((value) => typeof value === "number" && value > 0, "expected milliseconds above 0, or Infinity")
+    .optional(),
+  onHangUp: z.enum(["abort", "continue"]).optional(),
+  push: z.union([z.boolean(), pushSettings]).optional(),
+  limits: z
+    .strictObject({
+      concurrentTurns: count,
+      queuedTurns: z.int().nonnegative(),
+      turnTime: count.max(MAX_TIMER_MS),
+      openStreams: count,
+      streamBufferBytes: count,
+      replicaTimeout: count.min(1000).max(MAX_TIMER_MS),
+    })
+    .partial()
+    .optional(),
+};
+
+/** Checks the settings, and gives the limits with their defaults. */
+export function checkSettings(settings: LifecycleSettings): Limits {
+  const { data, error } = z.object(LIFECYCLE_SETTINGS).safeParse(settings);
+  if (error) throw new ConfigError(`The server's options cannot be used.\n${z.prettifyError(error)}`);
+  const chosen = Object.entries(data.limits ?? {}).filter(([, value]) => value !== undefined);
+  return { ...DEFAULT_LIMITS, ...Object.fromEntries(chosen) };
+}

@@ -1,0 +1,38 @@
+import { isTerminal } from "../../util/states.ts";
+import { type Entry, statusOf } from "../stores/entry.ts";
+import type { EventStream } from "./event-stream.ts";
+import type { LiveTask, Observer } from "./live-task.ts";
+
+/** Streams a task as it stands, then every update, across turns, until its state is terminal. */
+export class Subscription implements Observer {
+  readonly #task: LiveTask;
+  readonly #stream: EventStream;
+
+  static open(task: LiveTask, stream: EventStream): void {
+    if (stream.ended) return;
+    const subscription = new Subscription(task, stream);
+    task.observe(subscription);
+    stream.onEnd = () => task.unobserve(subscription);
+    subscription.#sendTask();
+  }
+
+  private constructor(task: LiveTask, stream: EventStream) {
+    this.#task = task;
+    this.#stream = stream;
+  }
+
+  see(entry: Entry): void {
+    if (entry.kind === "requeued") this.#sendTask();
+    if (entry.kind !== "event") return;
+    this.#stream.push(entry);
+    if (isTerminal(statusOf(entry)?.state)) this.#stream.end();
+  }
+
+  lost(error: Error): void {
+    this.#stream.end(error);
+  }
+
+  #sendTask(): void {
+    this.#stream.push({ payload: { $case: "task", value: this.#task.record.task } });
+  }
+}

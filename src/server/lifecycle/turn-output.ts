@@ -1,0 +1,157 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Message, type Task, type TaskArtifactUpdateEvent, TaskState, type TaskStatus } from "@a2a-js/sdk";
+import type { AgentExecutionEvent } from "@a2a-js/sdk/server";
+import type { JsonObject } from "../../util/json.ts";
+import { isSettled, isWaiting } from "../../util/states.ts";
+import type { Entry, Ticket } from "../stores/entry.ts";
+import type { Condition } from "./batch.ts";
+import type { Caller } from "./caller.ts";
+import { copyArtifact, copyMessage, copyMetadata } from "./copy.ts";
+import type { LiveTask } from "./live-task.ts";
+import { type Outcome, outcomeEntry, statusEntry, statusNow, timestamp } from "./outcomes.ts";
+
+/** Turns whatever an executor publishes into entries, so that the turn ends exactly once and in a settled state. */
+export class TurnOutput {
+  /** The turn has said its last word. Anything later is dropped. */
+  closed = false;
+  readonly #task: LiveTask;
+  readonly #ticket: Ticket;
+  readonly #isRunning: Condition;
+  readonly #caller: Caller | undefined;
+  #state = TaskState.TASK_STATE_SUBMITTED;
+  #announced = false;
+  #released = false;
+  /** A waiting status on a whole task. It is often just the stored task sent back, so it counts only if nothing follows. */
+  #tentative: TaskStatus | undefined;
+
+  constructor(task: LiveTask, ticket: Ticket, isRunning: Condition, caller: Caller | undefined) {
+    this.#task = task;
+    this.#ticket = ticket;
+    this.#isRunning = isRunning;
+    this.#caller = caller;
+  }
+
+  /** Whether the task has reached a state that a turn may end in. */
+  get settled(): boolean {
+    return isSettled(this.#state);
+  }
+
+  /** Whether the task is left waiting for its caller if the turn ends now. */
+  get waits(): boolean {
+    return isWaiting(this.#state) || this.#tentative !== undefined;
+  }
+
+  /** Whether there is nothing to store: the only reply was a message, to a caller that knows of no task. */
+  get traceless(): boolean {
+    return this.closed && this.#state === TaskState.TASK_STATE_SUBMITTED && this.#task.record.version === 0;
+  }
+
+  publish(event: AgentExecutionEvent): void {
+    if (this.closed) return;
+    switch (event.kind) {
+      case "task":
+        return this.#publishTask(event.data);
+      case "message":
+        return this.#publishMessage(event.data);
+      case "statusUpdate":
+        this.announce();
+        return this.#publishStatus(event.data.status, event.data.metadata);
+      case "artifactUpdate":
+        this.announce();
+        return this.#publishArtifact(event.data);
+      default:
+        throw new TypeError("An executor published something that is not an AgentEvent.");
+    }
+  }
+
+  announce(): void {
+    if (this.#announced || this.closed) return;
+    this.#announced = true;
+    this.#write({ kind: "announced", turn: this.#ticket.id, history: [] });
+  }
+
+  /** The executor has no more to say. `outcome` stands where it has not settled the task itself. */
+  finish(outcome: Outcome): void {
+    if (this.#tentative && outcome === "no_result") this.#publishStatus(this.#tentative);
+    if (!this.settled) this.fail(outcome);
+    this.closed = true;
+  }
+
+  /** Ends the task, unless the turn has had its last word. */
+  fail(outcome: Outcome): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.#state = TaskState.TASK_STATE_FAILED;
+    this.#tentative = undefined;
+    this.#write(outcomeEntry(this.#task, outcome));
+  }
+
+  /** Lets the task's next turn begin. A terminal state has done that already. */
+  release(): void {
+    if (this.#released || !isWaiting(this.#state)) return;
+    this.#released = true;
+    this.#write({ kind: "ended", turn: this.#ticket.id });
+  }
+
+  #publishTask({ status, artifacts = [], history = [], metadata }: Task): void {
+    const known = artifacts.length > 0 || history.length > 1 ? this.#task.record.task : undefined;
+    const waits = isWaiting(status?.state);
+    const ends = !waits && isSettled(status?.state);
+    if (status && !waits && !ends && (status.state !== this.#state || status.message)) this.#publishStatus(status);
+    for (const artifact of artifacts) {
+      const copy = copyArtifact(artifact);
+      if (!known?.artifacts.some((other) => isDeepStrictEqual(other, copy))) this.#publishArtifact({ artifact });
+    }
+    const seen = new Set(known?.history.map((message) => message.messageId));
+    const { id: turn, request } = this.#ticket;
+    const added = history.filter(({ messageId }) => messageId !== request.message.messageId && !seen.has(messageId));
+    const copies = added.map((message) => copyMessage(message, this.#task));
+    this.#announced = true;
+    this.#write({ kind: "announced", turn, history: copies, metadata: copyMetadata(metadata) });
+    if (waits) this.#tentative = status && { ...status, timestamp: undefined };
+    if (ends) this.#publishStatus(status);
+  }
+
+  #publishMessage(published: Message): void {
+    const { contextId, taskId } = this.#task;
+    const { continues } = this.#ticket;
+    if (this.#caller && !this.#announced) {
+      this.#caller.bareMessage = copyMessage(published, { contextId, taskId: continues ? taskId : "" });
+    }
+    // A message says nothing of the task's state, so a task that was waiting goes on waiting.
+    const earlier = this.#tentative ?? (this.#announced ? undefined : this.#task.record.before?.status);
+    const state = earlier && isWaiting(earlier.state) ? earlier.state : TaskState.TASK_STATE_COMPLETED;
+    if (this.#announced || this.#task.record.version > 0) this.#publishStatus(statusNow(state, published));
+    this.closed = true;
+  }
+
+  #publishStatus(published: TaskStatus | undefined, metadata?: JsonObject): void {
+    const state = published?.state || this.#state;
+    if (!(state > 0 && state in TaskState))
+      throw new TypeError(`An executor published an unknown task state: ${state}`);
+    const message = published?.message && copyMessage(published.message, this.#task);
+    const status = { state, message, timestamp: published?.timestamp ? String(published.timestamp) : timestamp() };
+    this.#write(statusEntry(this.#task, status, copyMetadata(metadata)));
+    this.#state = state;
+    this.#tentative = undefined;
+    this.closed = isSettled(state) && state !== TaskState.TASK_STATE_AUTH_REQUIRED;
+  }
+
+  #publishArtifact({ artifact, append = false, lastChunk = false, metadata }: Partial<TaskArtifactUpdateEvent>): void {
+    if (!artifact) return;
+    const { taskId, contextId } = this.#task;
+    const value = {
+      taskId,
+      contextId,
+      artifact: copyArtifact(artifact),
+      append,
+      lastChunk,
+      metadata: copyMetadata(metadata),
+    };
+    this.#write({ kind: "event", payload: { $case: "artifactUpdate", value } });
+  }
+
+  #write(entry: Entry): void {
+    this.#task.write([entry], this.#isRunning);
+  }
+}

@@ -1,0 +1,110 @@
+import { LRUCache } from "lru-cache";
+import { ConfigError } from "../../util/errors/index.ts";
+import { BoundedMemory } from "./bounded-memory.ts";
+import { type Cursor, nextPageToken, readPageToken } from "./page-token.ts";
+import { sizeOfEntry } from "./size.ts";
+import type { Batch, MemoryKey, MemoryWrite, Store, Summary, TaskLog, TaskPage, TaskQuery, Write } from "./store.ts";
+import { TaskRecord } from "./task-record.ts";
+
+const DEFAULT_MAX_TASKS = 1000;
+/** Sixteen requests of the largest size allowed by default, and small beside a container's usual memory. */
+const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
+
+export interface BoundedTaskStoreOptions {
+  /** How many tasks to keep, and how many contexts. The default is 1,000. */
+  maxTasks?: number;
+  /** About how much the tasks may hold; the contexts may hold as much again. The default is 64 MiB. */
+  maxBytes?: number;
+}
+
+interface Kept {
+  readonly summary: Summary;
+  readonly batches: Batch[];
+  readonly bytes: number;
+}
+
+/**
+ * Keeps the most recently touched tasks in memory. A running task is never dropped, and does not count.
+ *
+ * @example
+ * await startA2AHttpServer({ descriptor, token, taskStore: new BoundedTaskStore({ maxTasks: 10_000 }) });
+ */
+export class BoundedTaskStore implements Store {
+  readonly chunkInterval = 0;
+  readonly #running = new Map<string, Kept>();
+  readonly #idle: LRUCache<string, Kept>;
+  readonly #memory: BoundedMemory;
+  readonly #maxBytes: number;
+
+  constructor({ maxTasks = DEFAULT_MAX_TASKS, maxBytes = DEFAULT_MAX_BYTES }: BoundedTaskStoreOptions = {}) {
+    for (const [name, value] of Object.entries({ maxTasks, maxBytes })) {
+      if (!Number.isSafeInteger(value) || value < 1) {
+        throw new ConfigError(`BoundedTaskStore: ${name} must be a whole number above 0, not ${value}.`);
+      }
+    }
+    this.#idle = new LRUCache({ max: maxTasks, maxSize: maxBytes });
+    this.#memory = new BoundedMemory(maxTasks, maxBytes);
+    this.#maxBytes = maxBytes;
+  }
+
+  async read(id: string, after: number): Promise<TaskLog | undefined> {
+    const kept = this.#running.get(id) ?? this.#idle.get(id);
+    return kept && { owner: kept.summary.owner, batches: kept.batches.slice(after) };
+  }
+
+  async append({ summary, version, entries }: Write): Promise<boolean> {
+    const { id } = summary;
+    const earlier = this.#running.get(id) ?? this.#idle.peek(id);
+    const batches = earlier?.batches ?? [];
+    if (batches.length !== version - 1) return false;
+    batches.push({ version, entries });
+    let bytes = earlier?.bytes ?? 0;
+    for (const entry of entries) bytes += sizeOfEntry(entry);
+    if (summary.runner === undefined) {
+      if (earlier) this.#running.delete(id);
+      // A task that is over the limit by itself stays until the next one comes, so that its caller can fetch it.
+      this.#idle.set(id, { summary, batches, bytes }, { size: Math.min(bytes, this.#maxBytes) });
+    } else {
+      if (earlier) this.#idle.delete(id);
+      this.#running.set(id, { summary, batches, bytes });
+    }
+    return true;
+  }
+
+  async list(query: TaskQuery): Promise<TaskPage> {
+    const cursor = readPageToken(query.pageToken);
+    const found = [...this.#running.values(), ...this.#idle.values()].filter((kept) => matches(kept.summary, query));
+    const rest = found
+      .filter((kept) => !cursor || latestFirst(cursor, kept.summary) < 0)
+      .sort((a, b) => latestFirst(a.summary, b.summary));
+    return {
+      tasks: rest.slice(0, query.pageSize).map((kept) => TaskRecord.of(kept.batches).task),
+      nextPageToken: nextPageToken(
+        rest.map((kept) => kept.summary),
+        query.pageSize,
+      ),
+      totalSize: found.length,
+    };
+  }
+
+  async recall(key: MemoryKey): Promise<string[]> {
+    return this.#memory.recall(key);
+  }
+
+  async remember(write: MemoryWrite): Promise<void> {
+    this.#memory.remember(write);
+  }
+}
+
+function matches(summary: Summary, { owner, contextId, state, since }: TaskQuery): boolean {
+  return (
+    summary.owner === owner &&
+    (contextId === undefined || summary.contextId === contextId) &&
+    (state === undefined || summary.state === state) &&
+    (since === undefined || summary.statusAt >= since * 1000)
+  );
+}
+
+function latestFirst(a: Cursor, b: Cursor): number {
+  return b.statusAt - a.statusAt || Number(b.id > a.id) - Number(b.id < a.id);
+}

@@ -1,0 +1,103 @@
+import type {
+  Message,
+  SendMessageRequest,
+  Task,
+  TaskArtifactUpdateEvent,
+  TaskPushNotificationConfig,
+  TaskStatus,
+  TaskStatusUpdateEvent,
+} from "@a2a-js/sdk";
+import { extendArtifact, merged, withOwnParts } from "../../util/fold.ts";
+import type { JsonObject } from "../../util/json.ts";
+
+/** In place of a replica's id: the work is there for any replica to take. */
+export const ANY_REPLICA = "";
+
+export type MessageRequest = SendMessageRequest & { message: Message };
+
+/** What another replica needs to know of a request to run its turn. It holds no header, and so no credential. */
+export interface Origin {
+  readonly authenticated: boolean;
+  readonly version: string;
+  readonly extensions: string[] | undefined;
+  readonly traceparent: string | undefined;
+  readonly tracestate: string | undefined;
+}
+
+/** One message's place in its task's line. */
+export interface Ticket {
+  readonly id: string;
+  readonly request: MessageRequest;
+  readonly origin: Origin;
+  /** The message was sent to a task that already existed. */
+  readonly continues: boolean;
+  /** The turn outlives its request. */
+  readonly detached: boolean;
+  /** The caller was answered while the message still stood behind another. */
+  readonly promised: boolean;
+  /** `queued` is behind another turn; `begun` is first in line; `started` has reached the executor. */
+  readonly stage: "queued" | "begun" | "started";
+  readonly runner: string;
+  /** Goes up each time that the turn changes hands, which shuts its earlier runner out. */
+  readonly attempt: number;
+}
+
+export interface PushTarget {
+  readonly config: TaskPushNotificationConfig;
+  /** The protocol version in which it was asked for, and is written to. */
+  readonly protocol: string;
+}
+
+/** An update that callers see. As it stands, it is a `StreamResponse`. */
+export interface EventEntry {
+  readonly kind: "event";
+  readonly payload:
+    | { readonly $case: "statusUpdate"; readonly value: TaskStatusUpdateEvent }
+    | { readonly $case: "artifactUpdate"; readonly value: TaskArtifactUpdateEvent };
+}
+
+/** One line in a task's log. The task, its line of turns and its push targets are all folds of these. */
+export type Entry =
+  | EventEntry
+  | { readonly kind: "opened"; readonly task: Task }
+  | { readonly kind: "queued"; readonly ticket: Ticket }
+  | { readonly kind: "begun"; readonly turn: string }
+  | { readonly kind: "started"; readonly turn: string; readonly runner: string }
+  /** The turn's caller may now be shown the task. */
+  | { readonly kind: "announced"; readonly turn: string; readonly history: Message[]; readonly metadata?: JsonObject }
+  /** A stream on another replica is watching the turn. */
+  | { readonly kind: "detached"; readonly turn: string }
+  /** The turn is for any replica to run from its start, and its output so far is dropped. */
+  | { readonly kind: "requeued"; readonly turn: string }
+  | { readonly kind: "ended"; readonly turn: string }
+  | { readonly kind: "pushSet"; readonly target: PushTarget }
+  | { readonly kind: "pushRemoved"; readonly id: string }
+  /** A target has been sent everything up to a version. */
+  | { readonly kind: "pushed"; readonly id: string; readonly version: number }
+  | { readonly kind: "courier"; readonly runner: string };
+
+/** The status that an entry sets, if any. */
+export function statusOf(entry: Entry): TaskStatus | undefined {
+  return entry.kind === "event" && entry.payload.$case === "statusUpdate" ? entry.payload.value.status : undefined;
+}
+
+/** The same entries, with each run of chunks for one artifact as a single update. */
+export function coalesce(entries: readonly Entry[]): Entry[] {
+  const result: Entry[] = [];
+  let open: TaskArtifactUpdateEvent | undefined;
+  for (const entry of entries) {
+    const update = entry.kind === "event" && entry.payload.$case === "artifactUpdate" ? entry.payload.value : undefined;
+    if (!update?.artifact) {
+      open = undefined;
+      result.push(entry);
+    } else if (update.append && open?.artifact?.artifactId === update.artifact.artifactId) {
+      extendArtifact(open.artifact, update.artifact);
+      open.lastChunk = update.lastChunk;
+      open.metadata = merged(open.metadata, update.metadata);
+    } else {
+      open = { ...update, artifact: withOwnParts(update.artifact) };
+      result.push({ kind: "event", payload: { $case: "artifactUpdate", value: open } });
+    }
+  }
+  return result;
+}

@@ -1,0 +1,41 @@
+import type { TaskStore } from "@a2a-js/sdk/server";
+import { ConfigError } from "../../util/errors/index.ts";
+import type { Logger } from "../../util/logger.ts";
+import { BoundedTaskStore } from "./bounded-task-store.ts";
+import { SdkStore } from "./sdk-store.ts";
+import type { DurableStore, Store } from "./store.ts";
+
+export interface DatabaseOptions {
+  readonly agentId: string;
+  /** This server's name among those that use the database. */
+  readonly replica: string;
+  readonly replicaTimeout: number;
+  readonly logger: Logger;
+}
+
+export interface OpenStore {
+  readonly store: Store;
+  /** The same store, where it is a database. */
+  readonly database?: DurableStore;
+}
+
+/** The store that the option `taskStore` names. SQL code is loaded only for a database. */
+export async function openStore(
+  choice: Store | TaskStore | string | undefined,
+  options: DatabaseOptions,
+): Promise<OpenStore> {
+  if (choice === undefined) return { store: new BoundedTaskStore() };
+  if (typeof choice !== "string") return { store: "append" in choice ? choice : new SdkStore(choice) };
+  const database = await openDatabase(choice.trim(), options);
+  return { store: database, database };
+}
+
+async function openDatabase(location: string, options: DatabaseOptions): Promise<DurableStore> {
+  const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(location)?.[1]?.toLowerCase();
+  if (scheme === undefined) return (await import("./sql/sqlite.ts")).openSqlite(location, options);
+  if (scheme === "postgres" || scheme === "postgresql")
+    return (await import("./sql/postgres.ts")).openPostgres(location, options);
+  throw new ConfigError(
+    `taskStore cannot be a ${scheme}:// URL. Give a SQLite file's path, such as tasks.db, or a postgres:// URL.`,
+  );
+}

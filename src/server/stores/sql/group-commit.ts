@@ -1,0 +1,131 @@
+import { InDoubtError } from "../errors.ts";
+import type { Write } from "../store.ts";
+import { encodeEntries, escapeText, keyOf } from "./codec.ts";
+import type { Db } from "./schema.ts";
+
+/** Keeps a statement's parameters, and the ids in one notification, within what the databases take. */
+const MAX_GROUP = 128;
+
+export interface GroupCommitOptions {
+  readonly db: Db;
+  readonly agent: string;
+  readonly replica: string;
+  /** Runs in the transaction, for the writes that it stores. */
+  readonly alongside?: (transaction: Db, writes: Write[]) => Promise<void>;
+}
+
+interface Waiting extends PromiseWithResolvers<boolean> {
+  readonly write: Write;
+}
+
+/** Stores the writes of many tasks in one transaction, so that they share its wait for the disk. */
+export class GroupCommit {
+  readonly #options: GroupCommitOptions;
+  readonly #inDoubt = new WeakSet<Write>();
+  #waiting: Waiting[] = [];
+  #busy = false;
+
+  constructor(options: GroupCommitOptions) {
+    this.#options = options;
+  }
+
+  append(write: Write): Promise<boolean> {
+    const waiting = { write, ...Promise.withResolvers<boolean>() };
+    this.#waiting.push(waiting);
+    if (!this.#busy) this.#schedule();
+    return waiting.promise;
+  }
+
+  /** After the event loop has read the requests that are in, whose writes can then join. */
+  #schedule(): void {
+    this.#busy = this.#waiting.length > 0;
+    if (this.#busy) setImmediate(() => this.#commit().then(() => this.#schedule()));
+  }
+
+  async #commit(): Promise<void> {
+    // In one order on every replica, so that two groups cannot each wait for the other's rows.
+    const group = this.#waiting.splice(0, MAX_GROUP).sort((a, b) => (a.write.summary.id < b.write.summary.id ? -1 : 1));
+    const writes = group.map(({ write }) => write);
+    let stored: Set<Write> | undefined;
+    try {
+      await this.#options.db.transaction().execute(async (transaction) => {
+        stored = await this.#store(transaction, writes);
+      });
+      for (const { write, resolve } of group) resolve(stored?.has(write) === true);
+    } catch (error) {
+      for (const { write, reject } of group) {
+        if (stored?.has(write)) this.#inDoubt.add(write);
+        reject(this.#inDoubt.has(write) ? new InDoubtError("A commit went unanswered.", { cause: error }) : error);
+      }
+      // These would each wait as long again for a database that is away.
+      for (const { reject } of this.#waiting.splice(0)) reject(error);
+    }
+  }
+
+  async #store(transaction: Db, writes: Write[]): Promise<Set<Write>> {
+    const { replica, alongside } = this.#options;
+    const rows = await transaction
+      .insertInto("a2a_log")
+      .values(
+        writes.map(({ summary, version, entries }) => ({
+          task: summary.id,
+          version,
+          writer: replica,
+          entries: encodeEntries(entries),
+        })),
+      )
+      .onConflict((conflict) => conflict.doNothing())
+      .returning("task")
+      .execute();
+    const won = new Set(rows.map((row) => row.task));
+    const fresh = writes.filter((write) => won.delete(write.summary.id));
+    const stored = new Set(fresh);
+    if (fresh.length > 0) {
+      await this.#summarize(transaction, fresh);
+      await alongside?.(transaction, fresh);
+    }
+    for (const write of writes) {
+      if (!stored.has(write) && this.#inDoubt.has(write) && (await this.#landed(transaction, write))) stored.add(write);
+    }
+    return stored;
+  }
+
+  async #summarize(transaction: Db, writes: Write[]): Promise<void> {
+    const now = Date.now();
+    const rows = writes.map(({ summary }) => ({
+      id: summary.id,
+      agent: this.#options.agent,
+      owner: escapeText(summary.owner),
+      context: keyOf(summary.contextId),
+      state: summary.state,
+      status_at: summary.statusAt,
+      changed_at: now,
+      runner: summary.runner ?? null,
+      courier: summary.courier ?? null,
+    }));
+    await transaction
+      .insertInto("a2a_tasks")
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.column("id").doUpdateSet(({ ref }) => ({
+          state: ref("excluded.state"),
+          status_at: ref("excluded.status_at"),
+          changed_at: ref("excluded.changed_at"),
+          runner: ref("excluded.runner"),
+          courier: ref("excluded.courier"),
+        })),
+      )
+      .execute();
+  }
+
+  /** Whether the batch that is in a write's place is that write itself, from a commit whose answer was lost. */
+  async #landed(transaction: Db, { summary, version }: Write): Promise<boolean> {
+    const row = await transaction
+      .selectFrom("a2a_log")
+      .select("writer")
+      .where("task", "=", summary.id)
+      .where("version", "=", version)
+      .executeTakeFirst();
+    return row?.writer === this.#options.replica;
+  }
+}

@@ -1,0 +1,144 @@
+import { createHash } from "node:crypto";
+import { CompiledQuery } from "kysely";
+import { type Db as BossDb, PgBoss } from "pg-boss";
+import { ANY_REPLICA } from "../entry.ts";
+import type { DatabaseOptions } from "../open-store.ts";
+import type { JobKind, JobQueue, Write } from "../store.ts";
+import { keyOf } from "./codec.ts";
+import type { Db } from "./schema.ts";
+
+/** A job is held only until its work is claimed in the task's log, so one held this long has lost its replica. */
+const JOB_SECONDS = 5;
+const SUPERVISE_SECONDS = 3;
+/** A notice wakes the workers. Asking as well finds jobs that expired, or that came while every slot was taken. */
+const POLL_MS = 500;
+/** Small, so that a backlog is shared among the replicas rather than taken by the first to wake. */
+const MAX_FETCH = 16;
+/** The work is owed for as long as the log says so, however often its job is dropped. */
+const RETRY_LIMIT = 1_000_000;
+const KEEP_UNTAKEN_SECONDS = 365 * 24 * 60 * 60;
+
+interface Worker {
+  readonly room: () => number;
+  readonly take: (taskId: string) => Promise<void>;
+  fetching: Promise<void> | undefined;
+  /** More jobs may have come since the fetch under way began. */
+  again: boolean;
+}
+
+function forBoss(db: Db): BossDb {
+  return { executeSql: (text, values = []) => db.executeQuery(CompiledQuery.raw(text, values)) };
+}
+
+/** Jobs on pg-boss, in a queue for each agent and kind. */
+export class PostgresJobs implements JobQueue {
+  readonly #db: Db;
+  readonly #boss: PgBoss;
+  readonly #options: DatabaseOptions;
+  readonly #workers = new Map<string, Worker>();
+  readonly #poll = setInterval(() => this.wake(), POLL_MS);
+
+  constructor(db: Db, bossDb: BossDb, options: DatabaseOptions) {
+    this.#db = db;
+    this.#options = options;
+    this.#boss = new PgBoss({
+      db: bossDb,
+      schema: "a2a_jobs",
+      schedule: false,
+      superviseIntervalSeconds: SUPERVISE_SECONDS,
+      monitorIntervalSeconds: SUPERVISE_SECONDS,
+    });
+    this.#boss.on("error", (error) => this.#failed(error));
+  }
+
+  async start(): Promise<void> {
+    await this.#boss.start();
+    for (const kind of ["turn", "push"] as const) {
+      await this.#boss.createQueue(this.#queueOf(kind), {
+        expireInSeconds: JOB_SECONDS,
+        retryLimit: RETRY_LIMIT,
+        retentionSeconds: KEEP_UNTAKEN_SECONDS,
+      });
+    }
+  }
+
+  /** Adds the writes' jobs within their transaction, and gives the queues that got any. */
+  async insert(transaction: Db, writes: Write[]): Promise<string[]> {
+    const jobs = writes.flatMap(({ jobs, summary }) => jobs.map((kind) => ({ kind, data: { taskId: summary.id } })));
+    const byQueue = Map.groupBy(jobs, ({ kind }) => this.#queueOf(kind));
+    for (const [queue, group] of byQueue) {
+      await this.#boss.insert(
+        queue,
+        group.map(({ data }) => ({ data })),
+        { db: forBoss(transaction) },
+      );
+    }
+    return [...byQueue.keys()];
+  }
+
+  serve(kind: JobKind, room: () => number, take: (taskId: string) => Promise<void>): void {
+    this.#workers.set(this.#queueOf(kind), { room, take, fetching: undefined, again: false });
+    this.wake();
+  }
+
+  /** Has the workers of these queues look for jobs. */
+  wake(queues: Iterable<string> = this.#workers.keys()): void {
+    for (const queue of queues) {
+      const worker = this.#workers.get(queue);
+      if (!worker) continue;
+      worker.again = true;
+      worker.fetching ??= this.#work(queue, worker)
+        .catch((error) => this.#failed(error))
+        .finally(() => {
+          worker.fetching = undefined;
+        });
+    }
+  }
+
+  async backlog(): Promise<number> {
+    const { total } = await this.#db
+      .selectFrom("a2a_tasks")
+      .select(({ fn }) => fn.countAll().as("total"))
+      .where("agent", "=", keyOf(this.#options.agentId))
+      .where("runner", "=", ANY_REPLICA)
+      .executeTakeFirstOrThrow();
+    return Number(total);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#poll);
+    const workers = [...this.#workers.values()];
+    this.#workers.clear();
+    await Promise.all(workers.map((worker) => worker.fetching));
+  }
+
+  async close(): Promise<void> {
+    await this.stop();
+    await this.#boss.stop({ graceful: false });
+  }
+
+  async #work(queue: string, worker: Worker): Promise<void> {
+    while (worker.again && worker.room() > 0 && this.#workers.has(queue)) {
+      worker.again = false;
+      const batchSize = Math.min(worker.room(), MAX_FETCH);
+      const jobs = await this.#boss.fetch<{ taskId: string }>(queue, { batchSize });
+      const results = await Promise.allSettled(jobs.map((job) => worker.take(job.data.taskId)));
+      const ids = (status: string): string[] =>
+        jobs.filter((_, index) => results[index]?.status === status).map((job) => job.id);
+      const [done, failed] = [ids("fulfilled"), ids("rejected")];
+      if (done.length > 0) await this.#boss.deleteJob(queue, done);
+      if (failed.length > 0) await this.#boss.fail(queue, failed);
+      else if (jobs.length === batchSize) worker.again = true;
+    }
+  }
+
+  /** A digest, since pg-boss allows few characters in a name. */
+  #queueOf(kind: JobKind): string {
+    return `${kind}_${createHash("sha256").update(this.#options.agentId).digest("hex").slice(0, 16)}`;
+  }
+
+  /** The store's own reads and writes report an outage, and every poll would only repeat it. */
+  #failed(error: unknown): void {
+    this.#options.logger.debug("The job queue failed", { error });
+  }
+}

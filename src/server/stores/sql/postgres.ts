@@ -1,0 +1,105 @@
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import pg from "pg";
+import { Subject } from "rxjs";
+import { ConfigError } from "../../../util/errors/index.ts";
+import type { DatabaseOptions } from "../open-store.ts";
+import type { DurableStore, Write } from "../store.ts";
+import { PostgresJobs } from "./postgres-jobs.ts";
+import { CHANNEL, type Notice, notices } from "./postgres-listener.ts";
+import { type Db, migrate, type Tables } from "./schema.ts";
+import { SqlStore } from "./sql-store.ts";
+
+/** Writes share one connection, so the rest are for reads. With the listener's, a replica holds 9 at most. */
+const POOL_SIZE = 8;
+/** A database that is away must give callers an error soon, not when TCP gives up. */
+const CONNECT_MS = 3000;
+const QUERY_MS = 10_000;
+
+export async function openPostgres(url: string, options: DatabaseOptions): Promise<DurableStore> {
+  const config: pg.ClientConfig = {
+    connectionString: url,
+    application_name: "workglow-a2a",
+    connectionTimeoutMillis: CONNECT_MS,
+    query_timeout: QUERY_MS,
+    // A replica that freezes in a transaction must not keep its tasks' rows locked.
+    idle_in_transaction_session_timeout: QUERY_MS,
+    keepAlive: true,
+  };
+  const pool = createPool(config);
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: discardingBroken(pool) }) });
+  const jobs = new PostgresJobs(db, { executeSql: (text, values) => pool.query(text, values) }, options);
+  try {
+    await migrate(db, "postgres");
+    await jobs.start();
+  } catch (error) {
+    await jobs.close();
+    await pool.end();
+    if (error instanceof ConfigError) throw error;
+    const { message, code } = error as NodeJS.ErrnoException;
+    throw new ConfigError(`The task store at ${withoutSecrets(url)} cannot be opened: ${message || code}`);
+  }
+
+  async function alongside(transaction: Db, writes: Write[]): Promise<void> {
+    // Nobody can be following a task before its first batch.
+    const tasks = writes.filter((write) => write.version > 1).map((write) => write.summary.id);
+    const notice: Notice = { from: options.replica, tasks, queues: await jobs.insert(transaction, writes) };
+    if (tasks.length + notice.queues.length > 0)
+      await sql`select pg_notify(${CHANNEL}, ${JSON.stringify(notice)})`.execute(transaction);
+  }
+
+  const changes = new Subject<string | undefined>();
+  const listening = notices(config).subscribe((notice) => {
+    jobs.wake(notice?.queues);
+    if (!notice) changes.next(undefined);
+    else if (notice.from !== options.replica) for (const id of notice.tasks) changes.next(id);
+  });
+  return new SqlStore(
+    {
+      db,
+      jobs,
+      alongside,
+      now: sql`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
+      watch: (changed) => changes.subscribe(changed),
+      async close() {
+        listening.unsubscribe();
+        await jobs.close();
+        await pool.end();
+      },
+    },
+    options,
+  );
+}
+
+function createPool(config: pg.ClientConfig): pg.Pool {
+  const pool = new pg.Pool({ ...config, max: POOL_SIZE });
+  // A lost connection fails its next query. Unheard, the event would end the process as well.
+  const ignore = (): void => {};
+  return pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+}
+
+/** Kysely would hand a connection back to the pool with a query that timed out still running on it. */
+function discardingBroken(pool: pg.Pool): PostgresPool {
+  return {
+    options: pool.options,
+    end: () => pool.end(),
+    async connect() {
+      const client = await pool.connect();
+      let broken: unknown;
+      async function query(text: string, values: unknown[]): Promise<pg.QueryResult> {
+        if (broken) throw broken;
+        return client.query(text, values).catch((error) => {
+          broken = error;
+          throw error;
+        });
+      }
+      return { query, release: () => client.release(broken !== undefined) } as unknown as PostgresPoolClient;
+    },
+  };
+}
+
+function withoutSecrets(url: string): string {
+  const parsed = URL.parse(url);
+  // An unescaped character in the password can shift it into any other part.
+  if (!parsed || `${parsed.pathname}${parsed.search}${parsed.hash}`.includes("@")) return "the postgres:// URL";
+  return `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
+}

@@ -1,0 +1,78 @@
+import { type Generated, type Kysely, sql } from "kysely";
+import { ConfigError } from "../../../util/errors/index.ts";
+
+/** Times are milliseconds since 1970, but for `status_at`, which is microseconds. */
+export interface Tables {
+  a2a_schema: { version: number };
+  /** One row a task, to find it by. The task itself is its rows in `a2a_log`. */
+  a2a_tasks: {
+    id: string;
+    agent: string;
+    owner: string;
+    context: string;
+    state: number;
+    status_at: number;
+    changed_at: number;
+    runner: string | null;
+    courier: string | null;
+  };
+  /** Its primary key is what lets only one writer follow a given version. */
+  a2a_log: { task: string; version: number; writer: string; entries: string };
+  a2a_memory: {
+    position: Generated<number>;
+    agent: string;
+    context: string;
+    key: string;
+    id: string;
+    entry: string;
+    changed_at: number;
+  };
+  a2a_replicas: { id: string; pid: number; alive_until: number };
+}
+
+export type Db = Kysely<Tables>;
+export type Dialect = "sqlite" | "postgres";
+
+/** Each step takes the schema to the next version. A step that has been released never changes. */
+const MIGRATIONS: ((dialect: Dialect) => string[])[] = [
+  (dialect) => [
+    `create table a2a_tasks (
+      id text primary key, agent text not null, owner text not null, context text not null, state integer not null,
+      status_at bigint not null, changed_at bigint not null, runner text, courier text)`,
+    "create index a2a_tasks_by_owner on a2a_tasks (agent, owner, status_at)",
+    "create index a2a_tasks_by_context on a2a_tasks (context, status_at)",
+    "create index a2a_tasks_by_age on a2a_tasks (changed_at)",
+    "create index a2a_tasks_owed on a2a_tasks (agent, runner) where runner is not null or courier is not null",
+    `create table a2a_log (
+      task text not null, version integer not null, writer text not null, entries text not null,
+      primary key (task, version))`,
+    `create table a2a_memory (
+      position ${dialect === "sqlite" ? "integer" : "bigserial"} primary key, agent text not null,
+      context text not null, key text not null, id text not null, entry text not null, changed_at bigint not null,
+      unique (context, key, id))`,
+    "create index a2a_memory_by_age on a2a_memory (changed_at)",
+    "create table a2a_replicas (id text primary key, pid integer not null, alive_until bigint not null)",
+  ],
+];
+
+/** Any number that nothing else in the database locks on: "a2a" in ASCII. */
+const MIGRATION_LOCK = 0x613261;
+
+/** Brings the schema up to date in one transaction, which servers that start together take in turn. */
+export async function migrate(db: Db, dialect: Dialect): Promise<void> {
+  await db.transaction().execute(async (transaction) => {
+    if (dialect === "postgres") await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(transaction);
+    await sql`create table if not exists a2a_schema (version integer not null)`.execute(transaction);
+    const found = (await transaction.selectFrom("a2a_schema").select("version").executeTakeFirst())?.version ?? 0;
+    if (found === MIGRATIONS.length) return;
+    if (found > MIGRATIONS.length) {
+      throw new ConfigError(
+        `The task store has schema version ${found}, which is newer than this release of @workglow/a2a knows (${MIGRATIONS.length}). Upgrade the package, or use another database.`,
+      );
+    }
+    for (const statement of MIGRATIONS.slice(found).flatMap((step) => step(dialect)))
+      await sql.raw(statement).execute(transaction);
+    await transaction.deleteFrom("a2a_schema").execute();
+    await transaction.insertInto("a2a_schema").values({ version: MIGRATIONS.length }).execute();
+  });
+}

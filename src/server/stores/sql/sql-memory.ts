@@ -1,0 +1,77 @@
+import { MAX_MEMORY_ENTRIES, type MemoryKey, type MemoryWrite } from "../store.ts";
+import { keyOf } from "./codec.ts";
+import type { Db } from "./schema.ts";
+
+/** The contexts' private state, in `a2a_memory`. */
+export class SqlMemory {
+  readonly #db: Db;
+  readonly #agent: string;
+
+  constructor(db: Db, agent: string) {
+    this.#db = db;
+    this.#agent = agent;
+  }
+
+  async recall(key: MemoryKey): Promise<string[]> {
+    const rows = await this.#db
+      .selectFrom("a2a_memory")
+      .select("entry")
+      .where((where) => where.and(this.#columnsOf(key)))
+      .orderBy("position")
+      .execute();
+    return rows.map((row) => row.entry);
+  }
+
+  async remember(write: MemoryWrite): Promise<void> {
+    const list = this.#columnsOf(write);
+    const content = { entry: write.json, changed_at: Date.now() };
+    await this.#db.transaction().execute(async (transaction) => {
+      await transaction
+        .insertInto("a2a_memory")
+        .values({ ...list, id: write.id, ...content })
+        .onConflict((conflict) => conflict.columns(["context", "key", "id"]).doUpdateSet(content))
+        .execute();
+      const oldestKept = transaction
+        .selectFrom("a2a_memory")
+        .select("position")
+        .where((where) => where.and(list))
+        .orderBy("position", "desc")
+        .limit(1)
+        .offset(write.replace ? 0 : MAX_MEMORY_ENTRIES - 1);
+      await transaction
+        .deleteFrom("a2a_memory")
+        .where((where) => where.and(list))
+        .where("position", "<", oldestKept)
+        .execute();
+    });
+  }
+
+  /** Deletes up to `limit` entries of the contexts that have had none since a time, and says how many. */
+  async prune(before: number, limit: number): Promise<number> {
+    const expired = this.#db
+      .selectFrom("a2a_memory as old")
+      .select("old.position")
+      .where("old.changed_at", "<", before)
+      .where("old.agent", "=", this.#agent)
+      .where(({ not, exists, selectFrom }) =>
+        not(
+          exists(
+            selectFrom("a2a_memory as new")
+              .select("new.position")
+              .whereRef("new.context", "=", "old.context")
+              .where("new.changed_at", ">=", before),
+          ),
+        ),
+      )
+      .limit(limit);
+    const { numDeletedRows } = await this.#db
+      .deleteFrom("a2a_memory")
+      .where("position", "in", expired)
+      .executeTakeFirstOrThrow();
+    return Number(numDeletedRows);
+  }
+
+  #columnsOf({ owner, contextId, key }: MemoryKey): { agent: string; context: string; key: string } {
+    return { agent: this.#agent, context: keyOf(JSON.stringify([this.#agent, owner, contextId])), key: keyOf(key) };
+  }
+}

@@ -1,0 +1,33 @@
+import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+import { CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, type SqliteStatement } from "kysely";
+import { LRUCache } from "lru-cache";
+
+/** Statements differ by how many rows they write, so there are many, and a few are nearly all that runs. */
+const MAX_STATEMENTS = 256;
+
+/** Kysely on `node:sqlite`, which Bun has too. Kysely's own dialect expects the interface of better-sqlite3. */
+export function nodeSqliteDialect(database: DatabaseSync): Dialect {
+  const statements = new LRUCache<string, SqliteStatement>({
+    max: MAX_STATEMENTS,
+    memoMethod: (text) => adapt(database.prepare(text)),
+  });
+  const dialect = new SqliteDialect({
+    database: { prepare: (text) => statements.memo(text), close: () => database.close() },
+  });
+  const driver = dialect.createDriver();
+  // Every transaction here writes. One that took its lock late could not wait for another process, only fail.
+  driver.beginTransaction = async (connection: DatabaseConnection) => {
+    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  };
+  dialect.createDriver = () => driver;
+  return dialect;
+}
+
+function adapt(statement: StatementSync): SqliteStatement {
+  return {
+    reader: statement.columns().length > 0,
+    all: (parameters) => statement.all(...(parameters as SQLInputValue[])),
+    run: (parameters) => statement.run(...(parameters as SQLInputValue[])),
+    iterate: (parameters) => statement.iterate(...(parameters as SQLInputValue[])),
+  };
+}

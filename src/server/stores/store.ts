@@ -1,0 +1,117 @@
+import type { Task, TaskState } from "@a2a-js/sdk";
+import type { ServerCallContext } from "@a2a-js/sdk/server";
+import type { Entry } from "./entry.ts";
+
+/** Entries that were written together. A task's batches are numbered from 1, with no gaps. */
+export interface Batch {
+  readonly version: number;
+  readonly entries: readonly Entry[];
+}
+
+export interface TaskLog {
+  readonly owner: string;
+  readonly batches: readonly Batch[];
+}
+
+/** What a task is found by, as it stands after a batch. */
+export interface Summary {
+  readonly id: string;
+  readonly owner: string;
+  readonly contextId: string;
+  readonly state: TaskState;
+  /** The status timestamp in microseconds. Lists are sorted by it. */
+  readonly statusAt: number;
+  /** The replica that owes the task a turn, if a turn is owed. */
+  readonly runner: string | undefined;
+  /** The replica that owes its push targets an update, if one is owed. */
+  readonly courier: string | undefined;
+}
+
+export type JobKind = "turn" | "push";
+
+export interface Write extends Batch {
+  readonly summary: Summary;
+  /** Work that this batch leaves for any replica to take. */
+  readonly jobs: readonly JobKind[];
+}
+
+export interface TaskQuery {
+  readonly owner: string;
+  readonly contextId: string | undefined;
+  readonly state: TaskState | undefined;
+  /** In milliseconds, inclusive. */
+  readonly since: number | undefined;
+  readonly pageSize: number;
+  readonly pageToken: string;
+}
+
+export interface TaskPage {
+  readonly tasks: Task[];
+  readonly nextPageToken: string;
+  readonly totalSize: number;
+}
+
+/** One list in the private state of one caller's context. */
+export interface MemoryKey {
+  readonly owner: string;
+  readonly contextId: string;
+  readonly key: string;
+}
+
+export interface MemoryWrite extends MemoryKey {
+  /** Writing an id again replaces its entry, so that a retry adds nothing. */
+  readonly id: string;
+  readonly json: string;
+  /** Drops the list's other entries. */
+  readonly replace: boolean;
+}
+
+/** Far more exchanges than a model can be shown, so only a runaway list loses its oldest. */
+export const MAX_MEMORY_ENTRIES = 1000;
+
+/**
+ * Where tasks live: an append-only log for each, and private state for each context. A store holds no rules about
+ * what may be written. `call` is the request on whose behalf it works, where there is one.
+ *
+ * @example
+ * const taskStore: Store = new BoundedTaskStore({ maxTasks: 10_000 });
+ */
+export interface Store {
+  /** The least time in milliseconds between two writes of one task's chunks. Those in between go together. */
+  readonly chunkInterval: number;
+  /** The batches after a version, or `undefined` where there is no such task. */
+  read(id: string, after: number, call?: ServerCallContext): Promise<TaskLog | undefined>;
+  /** Appends only where the task is at the version before. After a throw, the same `write` may be tried again. */
+  append(write: Write, call?: ServerCallContext): Promise<boolean>;
+  /** The latest status first. */
+  list(query: TaskQuery, call: ServerCallContext): Promise<TaskPage>;
+  /** A list's entries as JSON, oldest first. */
+  recall(key: MemoryKey): Promise<string[]>;
+  remember(write: MemoryWrite): Promise<void>;
+}
+
+/** Work that no living replica holds. Each field names the replica that last held it. */
+export type Abandoned = Pick<Summary, "id" | "runner" | "courier">;
+
+/** Wakes some replica for work that a task's log offers. The log decides who gets it, so a job may come twice. */
+export interface JobQueue {
+  /** `room` says how many more this replica can take. A job is done once `take` resolves. */
+  serve(kind: JobKind, room: () => number, take: (taskId: string) => Promise<void>): void;
+  /** How many turns wait for a replica. */
+  backlog(): Promise<number>;
+  stop(): Promise<void>;
+}
+
+/** A store that outlives the process, and that others may be writing to. */
+export interface DurableStore extends Store {
+  readonly jobs: JobQueue | undefined;
+  /** Calls back when another process has written to a task, or, with no id, may have written to any. */
+  watch(changed: (taskId?: string) => void): void;
+  /** Says that this replica lives. */
+  beat(): Promise<void>;
+  abandoned(): Promise<Abandoned[]>;
+  /** Deletes the idle tasks and the contexts that have not changed since a time. */
+  prune(before: number): Promise<void>;
+  ping(): Promise<void>;
+  close(): Promise<void>;
+}

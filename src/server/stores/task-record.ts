@@ -1,0 +1,59 @@
+import { Task } from "@a2a-js/sdk";
+import { TaskFold } from "../../util/fold.ts";
+import { isTerminal } from "../../util/states.ts";
+import { type Entry, statusOf } from "./entry.ts";
+import { EMPTY_HEAD, type Head, step } from "./head.ts";
+import type { Batch } from "./store.ts";
+
+const NO_TASK = new TaskFold(Task.fromJSON({}));
+
+/** Everything that a task's log says, folded. */
+export class TaskRecord {
+  head: Head = EMPTY_HEAD;
+  /** The last batch that was folded in; 0 for a task that is not stored yet. */
+  version = 0;
+  contextId = "";
+  /** The task as its current turn found it, with that turn's message in the history. */
+  before: Task | undefined;
+  #fold = NO_TASK;
+
+  static of(batches: readonly Batch[]): TaskRecord {
+    const record = new TaskRecord();
+    for (const batch of batches) for (const entry of batch.entries) record.apply(entry, batch.version);
+    return record;
+  }
+
+  get task(): Task {
+    return this.#fold.task;
+  }
+
+  apply(entry: Entry, version: number): void {
+    const { turns } = this.head;
+    this.head = step(this.head, entry, version) ?? this.head;
+    this.version = version;
+    switch (entry.kind) {
+      case "opened":
+        this.#fold = new TaskFold(entry.task);
+        this.contextId = entry.task.contextId;
+        break;
+      case "event":
+        this.#fold.apply(entry.payload);
+        if (turns.length > 1 && isTerminal(statusOf(entry)?.state)) {
+          for (const ticket of turns.slice(1)) if (ticket.promised) this.#fold.addMessage(ticket.request.message);
+        }
+        break;
+      case "begun":
+        if (turns[0]) this.#fold.addMessage(turns[0].request.message);
+        this.before = this.#fold.task;
+        break;
+      case "announced":
+        for (const value of entry.history) this.#fold.apply({ $case: "message", value });
+        this.#fold.addMetadata(entry.metadata);
+        break;
+      case "requeued":
+        if (this.before && turns[0]?.id === entry.turn) {
+          this.#fold = new TaskFold({ ...this.before, status: this.head.status });
+        }
+    }
+  }
+}
