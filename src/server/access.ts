@@ -1,0 +1,95 @@
+import type { JSONWebKeySet } from "jose";
+import { z } from "zod";
+import { expandEnv } from "../util/env.ts";
+import { ConfigError } from "../util/errors/index.ts";
+
+/** How to check callers' JWTs. */
+export interface JwtOptions {
+  /** The issuer's public keys, or the URL where it publishes them. */
+  jwks: string | URL | JSONWebKeySet;
+  issuer: string | string[];
+  audience: string | string[];
+}
+
+export interface AccessOptions {
+  /** The bearer token that callers must send. `null` serves anyone, and is refused on a wildcard bind. */
+  token?: string | null;
+  /** A token for each caller, by name. A caller sees only its own tasks and contexts. */
+  tokens?: Record<string, string>;
+  /** Accepts JWTs. Each subject is a caller. */
+  jwt?: JwtOptions;
+}
+
+export interface JwtSettings extends JwtOptions {
+  jwks: URL | JSONWebKeySet;
+}
+
+/** Who may call. */
+export interface Access {
+  /** Each caller's token, by the caller's name. */
+  tokens: ReadonlyMap<string, string>;
+  jwt: JwtSettings | undefined;
+}
+
+/** Keeps a JWT's subject from ever being taken for the holder of a token. */
+export const JWT_CALLER_PREFIX = "jwt:";
+
+/** The name of the caller that holds `token`. */
+const DEFAULT_CALLER = "default";
+
+// Trimmed, because a token read from a file ends in a newline, and a header never does.
+const token = z
+  .string()
+  .transform((text) => expandEnv(text).trim())
+  .pipe(
+    z
+      .string()
+      .min(1)
+      .regex(/^\P{Cc}*$/u, "has a control character, which no header can carry. Remove it."),
+  );
+
+const names = z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]);
+
+const jwksUrl = z.union([z.instanceof(URL), z.url({ protocol: /^https?$/ })]).transform((url) => new URL(url));
+const keySet = z.object({ keys: z.array(z.looseObject({ kty: z.string() })).min(1) });
+
+export const ACCESS_FIELDS = {
+  token: token.nullish(),
+  tokens: z.record(z.string().min(1), token).optional(),
+  jwt: z
+    .strictObject({
+      jwks: z.union([jwksUrl, keySet], { error: "is neither a URL nor a key set, { keys: [...] }." }),
+      issuer: names,
+      audience: names,
+    })
+    .optional(),
+};
+
+function checkCallers(callers: [name: string, token: string][]): void {
+  const holders = new Map<string, string>();
+  for (const [name, token] of callers) {
+    const other = holders.get(token);
+    if (other) throw new ConfigError(`The callers "${other}" and "${name}" have the same token. Give each its own.`);
+    if (name.startsWith(JWT_CALLER_PREFIX)) {
+      throw new ConfigError(`Names that start with "${JWT_CALLER_PREFIX}" are kept for JWTs. Rename "${name}".`);
+    }
+    holders.set(token, name);
+  }
+}
+
+/** Undefined where anyone may call, which must be asked for: an unset variable never opens a server. */
+export function accessOf({ token, tokens, jwt }: AccessOptions & { jwt?: JwtSettings }): Access | undefined {
+  if (token === null && !tokens && !jwt) return undefined;
+  const callers = Object.entries(tokens ?? {});
+  if (token && tokens?.[DEFAULT_CALLER]) {
+    throw new ConfigError(
+      `The holder of \`token\` is named "${DEFAULT_CALLER}". Give the one in \`tokens\` another name.`,
+    );
+  }
+  if (token) callers.push([DEFAULT_CALLER, token]);
+  if (callers.length === 0 && !jwt) {
+    throw new ConfigError("Nobody could call this agent. Set `token`, `tokens` or `jwt`, or `token: null` for anyone.");
+  }
+  checkCallers(callers);
+  return { tokens: new Map(callers), jwt };
+}

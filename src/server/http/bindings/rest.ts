@@ -1,0 +1,90 @@
+import { A2A_CONTENT_TYPE } from "@a2a-js/sdk";
+import type { Context } from "hono";
+import { routePath } from "hono/route";
+import { isJsonObject, type JsonObject } from "../../../util/json.ts";
+import { statusBody } from "../failure.ts";
+import type { Operation } from "../protocol/params.ts";
+import { Refusal } from "../refusal.ts";
+import type { Binding } from "./binding.ts";
+
+interface Resource {
+  /** Its named groups are params. Hono's own patterns cannot tell `{id}:cancel` from `{id}`. */
+  path: RegExp;
+  operations: Record<string, Operation>;
+}
+
+const RESOURCES: Resource[] = [
+  { path: /^message:send$/, operations: { POST: "SendMessage" } },
+  { path: /^message:stream$/, operations: { POST: "SendStreamingMessage" } },
+  { path: /^tasks$/, operations: { GET: "ListTasks" } },
+  { path: /^tasks\/(?<id>[^/]+):cancel$/, operations: { POST: "CancelTask" } },
+  // The specification's text says POST, and its protobuf definition says GET.
+  { path: /^tasks\/(?<id>[^/]+):subscribe$/, operations: { POST: "SubscribeToTask", GET: "SubscribeToTask" } },
+  { path: /^tasks\/(?<id>[^/]+)$/, operations: { GET: "GetTask" } },
+  {
+    path: /^tasks\/(?<taskId>[^/]+)\/pushNotificationConfigs$/,
+    operations: { POST: "CreateTaskPushNotificationConfig", GET: "ListTaskPushNotificationConfigs" },
+  },
+  {
+    path: /^tasks\/(?<taskId>[^/]+)\/pushNotificationConfigs\/(?<id>[^/]+)$/,
+    operations: { GET: "GetTaskPushNotificationConfig", DELETE: "DeleteTaskPushNotificationConfig" },
+  },
+  { path: /^extendedAgentCard$/, operations: { GET: "GetExtendedAgentCard" } },
+];
+
+/** The route, under the endpoint's path, that leads to this binding. */
+export const REST_ROUTE = "/:resource{.+}";
+
+/** What follows the endpoint's path, still encoded, so that an id may hold a slash. */
+function resourcePath(c: Context): string {
+  const depth = routePath(c).split("/").length - 1;
+  return new URL(c.req.url).pathname.split("/").slice(depth).join("/").replace(/\/$/, "");
+}
+
+function resourceAt(path: string): Resource | undefined {
+  return RESOURCES.find((resource) => resource.path.test(path));
+}
+
+/** Any other path is left to the app that this one is mounted in. */
+export function isRestRequest(c: Context): boolean {
+  return resourceAt(resourcePath(c)) !== undefined;
+}
+
+function pathParams({ path: pattern }: Resource, path: string): JsonObject {
+  const groups = Object.entries(pattern.exec(path)?.groups ?? {});
+  try {
+    return Object.fromEntries(groups.map(([name, value]) => [name, decodeURIComponent(value)]));
+  } catch {
+    throw new Refusal("params", "Invalid params: an id in the path is not valid percent-encoding.");
+  }
+}
+
+function queryParams(c: Context): JsonObject {
+  const given = Object.entries(c.req.query()).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  const isFlag = (name: string, value: string): boolean =>
+    /^include_?artifacts$/i.test(name) && /^(true|false)$/i.test(value);
+  return Object.fromEntries(
+    given.map(([name, value]) => [name, isFlag(name, value) ? value.toLowerCase() === "true" : value]),
+  );
+}
+
+/** HTTP+JSON: the path and the method name the operation, and the body or the query has its params. */
+export const rest: Binding = {
+  name: "HTTP+JSON",
+  contentType: A2A_CONTENT_TYPE,
+  read(c, body = {}) {
+    const path = resourcePath(c);
+    const resource = resourceAt(path);
+    const method = resource?.operations[c.req.method];
+    if (!resource || !method) {
+      const allow = Object.keys(resource?.operations ?? {}).join(", ");
+      throw new Refusal("verb", `This path takes ${allow}.`, { headers: { allow } });
+    }
+    if (!isJsonObject(body)) throw new Refusal("request", "Invalid request: the body must be a JSON object.");
+    const given = c.req.method === "POST" ? body : queryParams(c);
+    return { id: null, method, params: { ...given, ...pathParams(resource, path) } };
+  },
+  result: (_, result) => result,
+  error: (_, failure) => statusBody(failure),
+  statusOf: ({ status }) => status,
+};

@@ -1,0 +1,60 @@
+import { hash, timingSafeEqual } from "node:crypto";
+import { UnauthenticatedUser, type User } from "@a2a-js/sdk/server";
+import type { Logger } from "../../../util/logger.ts";
+import type { Access } from "../../access.ts";
+import { Refusal } from "../refusal.ts";
+
+type Authenticate = (authorization: string | undefined) => User | Promise<User>;
+
+const ANONYMOUS = new UnauthenticatedUser();
+const BEARER = /^bearer +/i;
+
+export function invalidToken(why: string): Refusal {
+  const headers = { "www-authenticate": 'Bearer realm="a2a", error="invalid_token"' };
+  return new Refusal("unauthenticated", `401 Unauthorized: ${why}.`, { headers });
+}
+
+function tokenIn(authorization = ""): string {
+  const scheme = BEARER.exec(authorization)?.[0];
+  if (scheme) return authorization.slice(scheme.length);
+  const headers = { "www-authenticate": 'Bearer realm="a2a"' };
+  throw new Refusal("unauthenticated", '401 Unauthorized: send the header "Authorization: Bearer <token>".', {
+    headers,
+  });
+}
+
+// Digests are all of one length, so a comparison's time tells nothing of a token, not even its length.
+function digestOf(token: string): Buffer {
+  return hash("sha256", token, "buffer");
+}
+
+/** Finds a token's caller. Every token is compared, whichever matches. */
+function tokenTable(tokens: Access["tokens"]): (token: string) => User | undefined {
+  const known = [...tokens].flatMap(([userName, token]) => {
+    const user = Object.freeze({ isAuthenticated: true, userName });
+    // A header has no encoding: text past ASCII may arrive as its UTF-8 bytes.
+    const spellings = new Set([token, Buffer.from(token).toString("latin1")]);
+    return Array.from(spellings, (spelling) => ({ user, digest: digestOf(spelling) }));
+  });
+  return (token) => {
+    const presented = digestOf(token);
+    let found: User | undefined;
+    for (const { user, digest } of known) if (timingSafeEqual(digest, presented)) found = user;
+    return found;
+  };
+}
+
+/** Names the caller, or refuses the request. */
+export function bearerGuard(access: Access | undefined, logger: Logger): Authenticate {
+  if (!access) return () => ANONYMOUS;
+  const { tokens, jwt } = access;
+  const callerWith = tokenTable(tokens);
+  const verifier = jwt && import("./jwt.ts").then(({ jwtVerifier }) => jwtVerifier(jwt, logger));
+
+  return (authorization) => {
+    const token = tokenIn(authorization);
+    const user = callerWith(token) ?? verifier?.then((verify) => verify(token));
+    if (!user) throw invalidToken("the bearer token is not one that this agent accepts");
+    return user;
+  };
+}

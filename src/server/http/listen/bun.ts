@@ -1,0 +1,31 @@
+import type { Context } from "hono";
+import { IDLE_SECONDS, type Listener, type ListenOptions } from "./listener.ts";
+
+// The little that we use of Bun's API, so that the package needs none of its types.
+interface BunServer {
+  port: number;
+  stop(force?: boolean): Promise<void>;
+  timeout(request: Request, seconds: number): void;
+}
+
+const { Bun } = globalThis as { Bun?: { serve(options: object): BunServer } };
+
+/** Undefined on Node. */
+export function listenOnBun({ fetch, address, port }: ListenOptions): Listener | undefined {
+  const server = Bun?.serve({
+    fetch,
+    port,
+    hostname: address,
+    idleTimeout: IDLE_SECONDS,
+    // The body guard has the cap, and says what it is.
+    maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+    development: false,
+    reusePort: false,
+  });
+  return server && { port: server.port, stop: () => server.stop(), destroy: () => void server.stop(true) };
+}
+
+/** Bun cuts a request that stays silent, as a long turn does. Hono's `env` is Bun's server, whoever started it. */
+export function holdOpen(c: Context): void {
+  if (Bun) (c.env as Partial<BunServer> | undefined)?.timeout?.(c.req.raw, 0);
+}

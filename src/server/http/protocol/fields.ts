@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { isJsonObject, type JsonObject } from "../../../util/json.ts";
+import { Refusal } from "../refusal.ts";
+
+/** Protobuf's own limit. Far deeper, `JSON.stringify` and `structuredClone` overflow the stack. */
+export const MAX_NESTING = 100;
+
+/** Ids become keys in a store's indexes, and PostgreSQL takes no key past 2,700 bytes. */
+export const MAX_ID_LENGTH = 512;
+
+/** Of parts, say. It bounds the work of checking a list, and of describing its mistakes. */
+export const MAX_LIST_LENGTH = 10_000;
+
+const MAX_REPORTED_MISTAKES = 5;
+
+// Either alphabet, padded or not, as ProtoJSON allows; and the line breaks that `base64` writes.
+const BASE64 = /^[\w+/\r\n-]*={0,2}[\r\n]*$/;
+
+export const optionalText = z.string().nullish();
+export const requiredText = z.string().min(1);
+export const optionalId = z.string().max(MAX_ID_LENGTH).nullish();
+export const requiredId = requiredText.max(MAX_ID_LENGTH);
+export const base64 = z.string().regex(BASE64, "must be base64");
+export const jsonObject = z.custom<JsonObject>(isJsonObject, "must be an object");
+export const metadata = jsonObject.nullish();
+
+export function listOf<T extends z.ZodType>(item: T, least = 0): z.ZodType<z.output<T>[]> {
+  return z.array(z.any()).min(least).max(MAX_LIST_LENGTH).pipe(z.array(item));
+}
+
+function nestsTooDeep(value: unknown, room: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (room === 0) return true;
+  for (const child of Array.isArray(value) ? value : Object.values(value)) {
+    if (nestsTooDeep(child, room - 1)) return true;
+  }
+  return false;
+}
+
+const KINDS: Record<string, string> = { array: "an array", object: "an object", int: "a whole number" };
+
+// A caller's values are never quoted back, so an error stays small whatever was sent.
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return "is required";
+  if (issue.code === "invalid_type") return `must be ${KINDS[issue.expected] ?? `a ${issue.expected}`}`;
+  if (issue.code === "too_small") return issue.origin === "number" ? "must not be negative" : "must not be empty";
+  if (issue.code !== "too_big") return undefined;
+  if (issue.origin === "number") return `must be at most ${issue.maximum}`;
+  return `must have at most ${issue.maximum} ${issue.origin === "string" ? "characters" : "entries"}`;
+}
+
+function refusalFor({ issues }: z.ZodError): Refusal {
+  const violations = issues.slice(0, MAX_REPORTED_MISTAKES).map(({ path, message }) => ({
+    field: z.core.toDotPath(path) || "params",
+    description: message,
+  }));
+  const mistakes = violations.map(({ field, description }) => `${field} ${description}`);
+  return new Refusal("params", `Invalid params: ${mistakes.join("; ")}.`, { violations });
+}
+
+export type CheckParams = (params: unknown) => JsonObject;
+
+/**
+ * Holds a method's params to their shape, which the SDK's codecs do not: they would read `text: {}` as
+ * "[object Object]". Fields that the shape does not know are dropped, as the protocol asks.
+ */
+export function paramsChecker(schema: z.ZodType<JsonObject>): CheckParams {
+  let compiled: typeof schema | undefined;
+  return (params) => {
+    if (nestsTooDeep(params, MAX_NESTING)) {
+      throw new Refusal("params", `Invalid params: nesting is too deep. The limit is ${MAX_NESTING} levels.`);
+    }
+    compiled ??= z.compile(schema);
+    const result = compiled.safeParse(params ?? {});
+    if (result.success) return result.data;
+    // Wording is left to a second pass, because any option takes a parse off zod's fast path.
+    throw refusalFor(schema.safeParse(params ?? {}, { error: explain }).error ?? result.error);
+  };
+}

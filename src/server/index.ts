@@ -1,0 +1,12 @@
+export type { AgentDescriptor, SkillDescriptor } from "../util/descriptor.ts";
+export type { Logger } from "../util/logger.ts";
+export type { JwtOptions } from "./access.ts";
+export { type A2AApp, type CloseOptions, createA2AApp } from "./app.ts";
+export { CallerError } from "./executor/caller-error.ts";
+export { A2A_REQUEST_SIGNAL_KEY, A2A_TURN_KEY, type Turn } from "./executor/turn.ts";
+export type { ExtendedCard } from "./extended-card.ts";
+export { type JsonLoggerOptions, jsonLogger } from "./json-logger.ts";
+export { type LifecycleSettings, OverloadedError, UnavailableError } from "./lifecycle/index.ts";
+export type { A2AServerOptions } from "./options.ts";
+export { type A2AServerHandle, startA2AHttpServer } from "./start.ts";
+export { BoundedTaskStore, type Store } from "./stores/index.ts";

@@ -1,0 +1,144 @@
+import type { AgentExecutor, User } from "@a2a-js/sdk/server";
+import { z } from "zod";
+import { checkShape } from "../util/check-shape.ts";
+import { type AgentDescriptor, type Descriptor, parseDescriptor, RUNNABLE_FIELDS } from "../util/descriptor.ts";
+import { ConfigError } from "../util/errors/index.ts";
+import { isJsonObject } from "../util/json.ts";
+import type { Logger } from "../util/logger.ts";
+import { ACCESS_FIELDS, type Access, type AccessOptions, accessOf } from "./access.ts";
+import type { ExtendedCard } from "./extended-card.ts";
+import { isWildcard, urlHostname } from "./http/address.ts";
+import { jsonLogger } from "./json-logger.ts";
+import { LIFECYCLE_SETTINGS, type LifecycleSettings } from "./lifecycle/index.ts";
+
+export const DEFAULT_PORT = 8789;
+
+/** Room for a file of 3 MB in base64. The whole body is held in memory. */
+export const DEFAULT_MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+/** One of `token`, `tokens` and `jwt` is required. */
+export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
+  /** What the agent says of itself, and what it runs. */
+  descriptor: AgentDescriptor;
+  /** An executor written for the SDK, to run where the descriptor names nothing. */
+  executor?: AgentExecutor;
+  /** 8789 by default; 0 takes any free port. */
+  port?: number;
+  /** The address to bind: 127.0.0.1 by default. */
+  host?: string;
+  /** The endpoint's path: `/a2a` by default. */
+  path?: string;
+  /** Where callers reach the server from behind a proxy. The card names it, with `path` added unless it ends so. */
+  publicUrl?: string | URL;
+  /** More names that a request's `Host` may have: `agents.example`, `*.example`, or `*` for any. */
+  allowedHosts?: readonly string[];
+  /** 4 MiB by default. */
+  maxBodyBytes?: number;
+  /** Serves protocol 0.3 too, and `/.well-known/agent.json`. */
+  legacy?: boolean;
+  /** The origins whose pages may call the agent, or `"*"` for any. None by default. */
+  cors?: string | readonly string[];
+  /** What authenticated callers see on the card besides. */
+  extendedCard?: ExtendedCard | ((caller: User) => ExtendedCard | Promise<ExtendedCard>);
+  /** Where exceptions and requests are logged. By default, warnings and errors go to standard error as JSON. */
+  logger?: Logger;
+}
+
+/** The options, checked and with their defaults. */
+export interface Settings extends LifecycleSettings, Pick<A2AServerOptions, "executor" | "extendedCard"> {
+  descriptor: Descriptor;
+  access: Access | undefined;
+  port: number;
+  host: string;
+  /** With no trailing slash, so empty for the root. */
+  path: string;
+  publicUrl?: string;
+  allowedHosts: string[];
+  maxBodyBytes: number;
+  legacy: boolean;
+  cors: string[];
+  logger: Logger;
+}
+
+function hasMethods(...names: string[]): (value: unknown) => boolean {
+  return (value) => isJsonObject(value) && names.every((name) => typeof value[name] === "function");
+}
+
+function isBaseUrl(value: unknown): boolean {
+  const url = URL.parse(String(value));
+  return url !== null && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname;
+}
+
+function withoutTrailingSlash(text: string): string {
+  return text.replace(/\/+$/, "");
+}
+
+const host = z.string().trim().refine(urlHostname, "is not a name or an address. Write it with no scheme or port.");
+
+const path = z
+  .string()
+  .regex(/^(?=\/)(?:\/(?!\.+(?:\/|$))[\w.~-]+)*\/?$/, 'is not a plain path. Write one such as "/a2a".')
+  .transform(withoutTrailingSlash);
+
+const publicUrl = z
+  .custom(isBaseUrl, "is not a URL with no query or password. Write one such as https://agents.example.")
+  .transform((url) => new URL(String(url)))
+  .refine((url) => !isWildcard(url.hostname), "names a wildcard address. Write the one that callers use.")
+  .transform((url) => withoutTrailingSlash(url.href));
+
+const allowedHost = z
+  .string()
+  .transform((name) => (name.startsWith("*") || name === "" ? name : (urlHostname(name) ?? name)).toLowerCase())
+  .refine((name) => /^(?:\*|\*(?:\.[\w-]+)+|(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?)$/.test(name), {
+    error: 'is not a host. Write one such as "agents.example" or "*.example", with no scheme.',
+  });
+
+const origin = z
+  .string()
+  .refine((text) => text === "*" || (isBaseUrl(text) && !text.includes("*") && new URL(text).pathname === "/"), {
+    error: 'is not an origin. Write one such as "https://app.example", or "*".',
+  })
+  .transform((text) => (text === "*" ? text : new URL(text).origin));
+
+const optionsSchema = z.strictObject({
+  ...ACCESS_FIELDS,
+  ...LIFECYCLE_SETTINGS,
+  descriptor: z.custom(isJsonObject, "is missing. Add { id, name, description } and what the agent runs."),
+  executor: z.custom<AgentExecutor>(hasMethods("execute"), "is not an AgentExecutor: it has no execute().").optional(),
+  port: z.int().min(0).max(65_535).default(DEFAULT_PORT),
+  host: host.default("127.0.0.1"),
+  path: path.default("/a2a"),
+  publicUrl: publicUrl.optional(),
+  allowedHosts: z.array(allowedHost).default([]),
+  maxBodyBytes: z.int().min(1).default(DEFAULT_MAX_BODY_BYTES),
+  legacy: z.boolean().default(false),
+  cors: z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(origin)).default([]),
+  extendedCard: z.custom<A2AServerOptions["extendedCard"]>().optional(),
+  logger: z
+    .custom<Logger>(hasMethods("debug", "info", "warn", "error"), "needs debug(), info(), warn() and error().")
+    .default(() => jsonLogger()),
+});
+
+/** Throws where a server with no authentication would listen on every interface. */
+export function refuseOpenWildcard({ access, host }: Settings, address = host): void {
+  if (access || !isWildcard(address)) return;
+  throw new ConfigError(
+    `The host "${host}" is a wildcard, which listens on every interface, and \`token: null\` serves unauthenticated. ` +
+      "Set a token, or bind 127.0.0.1.",
+  );
+}
+
+/** Checks the host's options. Nothing has been opened when it throws. */
+export function settingsOf(options: A2AServerOptions): Settings {
+  const { token, tokens, jwt, ...rest } = checkShape(optionsSchema, options, "The server's configuration");
+  const settings = { ...rest, descriptor: parseDescriptor(rest.descriptor), access: accessOf({ token, tokens, jwt }) };
+  const runs = RUNNABLE_FIELDS.find((field) => settings.descriptor[field] !== undefined);
+  if (settings.executor && runs) {
+    throw new ConfigError(`An agent runs exactly one thing. Remove \`executor\` or \`descriptor.${runs}\`.`);
+  }
+  if (settings.extendedCard && !settings.access) {
+    throw new ConfigError("`extendedCard` is for authenticated callers. Set `token`, `tokens` or `jwt`.");
+  }
+  refuseOpenWildcard(settings);
+  return settings;
+}

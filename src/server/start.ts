@@ -1,0 +1,68 @@
+import { type A2AApp, appFor, type CloseOptions } from "./app.ts";
+import { localOrigin, resolveBindAddress, urlHostname } from "./http/address.ts";
+import { CARD_PATH } from "./http/card.ts";
+import { listen } from "./http/listen/index.ts";
+import type { Listener } from "./http/listen/listener.ts";
+import { type A2AServerOptions, refuseOpenWildcard, settingsOf } from "./options.ts";
+
+/** How long the last responses get to reach their callers, once every turn has ended. */
+const FLUSH_MS = 1000;
+
+/** A running server. Its URLs are the ones that work from this machine; the card has the public one. */
+export interface A2AServerHandle {
+  /** The JSON-RPC endpoint, which is also the base of the HTTP+JSON binding. */
+  readonly url: string;
+  readonly cardUrl: string;
+  readonly port: number;
+  /** Drains: refuses new turns with 503, lets the running ones end, then closes the store and the port. */
+  close(options?: CloseOptions): Promise<void>;
+}
+
+/** The port stays open while turns drain, so that callers can still read and cancel them, and are told to retry. */
+async function shutDown(app: A2AApp, listener: Listener, options?: CloseOptions): Promise<void> {
+  try {
+    await app.close(options);
+  } finally {
+    const overdue = Promise.withResolvers<void>();
+    const timer = setTimeout(overdue.resolve, FLUSH_MS);
+    await Promise.race([listener.stop(), overdue.promise]);
+    clearTimeout(timer);
+    listener.destroy();
+  }
+}
+
+/**
+ * Publishes one agent over HTTP, on Bun or on Node. Resolves once the store is open and the port listens.
+ *
+ * @example
+ * const handle = await startA2AHttpServer({ port: 8789, token: process.env.A2A_TOKEN, descriptor });
+ * console.log(handle.cardUrl);
+ */
+export async function startA2AHttpServer(options: A2AServerOptions): Promise<A2AServerHandle> {
+  const settings = settingsOf(options);
+  const address = await resolveBindAddress(settings.host);
+  refuseOpenWildcard(settings, address);
+
+  // A host that is a name answers to its address too.
+  const app = appFor({ ...settings, allowedHosts: [...settings.allowedHosts, urlHostname(address) ?? address] });
+  let listener: Listener;
+  try {
+    await app.ready();
+    listener = await listen({ fetch: app.fetch, address, port: settings.port });
+  } catch (error) {
+    await app.close({ grace: 0 });
+    throw error;
+  }
+
+  const origin = localOrigin(address, listener.port);
+  let closing: Promise<void> | undefined;
+  return {
+    url: origin + (settings.path || "/"),
+    cardUrl: origin + CARD_PATH,
+    port: listener.port,
+    close(closeOptions) {
+      closing ??= shutDown(app, listener, closeOptions);
+      return closing;
+    },
+  };
+}
