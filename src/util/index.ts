@@ -11,6 +11,7 @@ export type { ContextMemory } from "./context-memory.ts";
 export { type AgentDescriptor, type Descriptor, parseDescriptor, type SkillDescriptor } from "./descriptor.ts";
 export * from "./errors/index.ts";
 export type { FileValue } from "./file-value.ts";
+export { type TaskEvent, TaskFold } from "./fold.ts";
 export { parseJsonc } from "./jsonc.ts";
 export type { Logger } from "./logger.ts";
 export { MEDIA_TYPE_SCHEMAS_URI } from "./media-type-schemas.ts";

@@ -36,7 +36,10 @@ export class Caller implements Observer {
   }
 
   see(entry: Entry): void {
-    if (entry.kind === "event") return this.#seeEvent(entry);
+    if (entry.kind === "event") {
+      this.#seeEvent(entry);
+      return;
+    }
     if (!("turn" in entry) || entry.turn !== this.#ticket.id) return;
     if (entry.kind === "begun") this.#begun = true;
     else if (entry.kind === "ended") this.finish();

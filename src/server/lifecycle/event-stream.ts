@@ -128,7 +128,10 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
   #judgeReader(before: number): void {
     this.#slowTimer = undefined;
     if (this.#bytes <= this.#maxBytes) return;
-    if (this.#bytes < before) return this.#watchReader();
+    if (this.#bytes < before) {
+      this.#watchReader();
+      return;
+    }
     this.end();
     this.#error = new OverloadedError(
       "This stream was read too slowly. The task goes on: subscribe to it again, or use GetTask.",

@@ -88,9 +88,12 @@ export class Execution implements EventSink {
     this.#toldToCancel = true;
     this.#unsettled = "canceled";
     try {
-      await within(CANCEL_GRACE_MS, this.#host.executor.cancelTask(this.#task.taskId, this.#bus));
+      await within(CANCEL_GRACE_MS, this.#host.executor.cancelTask?.(this.#task.taskId, this.#bus));
     } catch (error) {
-      if (!(error instanceof A2AError)) return logFailedCancel(this.#host, this.#task.taskId, error);
+      if (!(error instanceof A2AError)) {
+        logFailedCancel(this.#host, this.#task.taskId, error);
+        return;
+      }
       this.#toldToCancel = false;
       this.#unsettled = "no_result";
       throw error;
@@ -150,7 +153,7 @@ export class Execution implements EventSink {
 /** Lets an executor free what it holds for a task that has already ended. */
 export async function tellCanceled(host: ExecutionHost, taskId: string, bus = new EventBus()): Promise<void> {
   try {
-    await host.executor.cancelTask(taskId, bus);
+    await host.executor.cancelTask?.(taskId, bus);
   } catch (error) {
     if (!(error instanceof A2AError)) logFailedCancel(host, taskId, error);
   }

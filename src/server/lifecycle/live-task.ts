@@ -123,7 +123,10 @@ export class LiveTask implements TaskIdentity {
   }
 
   #add(proposal: Proposal): void {
-    if (this.#closed) return proposal.done?.(false);
+    if (this.#closed) {
+      proposal.done?.(false);
+      return;
+    }
     this.#pending.push(proposal);
     this.#urgent ||= !isChunk(proposal.entries[0]);
     if (!this.#busy && !this.#outage) this.#schedule();

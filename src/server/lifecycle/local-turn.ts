@@ -83,7 +83,10 @@ export class LocalTurn implements Observer, SlotUser {
       this.#isFirst,
       (started) => {
         if (this.#phase !== "claiming") return;
-        if (started) return this.#run();
+        if (started) {
+          this.#run();
+          return;
+        }
         this.#host.slots.release(this);
         this.#phase = "behind";
         if (this.task.record.head.turns[0]?.stage === "started" && this.#isFirst(this.task.record.head)) this.#end();
@@ -120,7 +123,10 @@ export class LocalTurn implements Observer, SlotUser {
   followCaller(): void {
     if (this.#phase === "over" || this.#execution?.output.closed) return;
     const signal = this.invocation.call.state.get(A2A_REQUEST_SIGNAL_KEY) as AbortSignal | undefined;
-    if (signal?.aborted) return this.handleEvent();
+    if (signal?.aborted) {
+      this.handleEvent();
+      return;
+    }
     this.#signal = signal;
     signal?.addEventListener("abort", this);
   }
@@ -135,7 +141,10 @@ export class LocalTurn implements Observer, SlotUser {
 
   /** Ends the turn from outside. One that is still behind another just leaves the line. */
   stop(outcome: Outcome): void {
-    if (this.#execution) return this.#execution.stop(outcome);
+    if (this.#execution) {
+      this.#execution.stop(outcome);
+      return;
+    }
     this.task.write([outcomeEntry(this.task, outcome)], this.#isFirst);
     if (outcome === "shutdown" && !this.#begun) this.#caller?.fail(shuttingDown());
     this.task.write([{ kind: "ended", turn: this.ticket.id }], this.#isInLine);

@@ -50,15 +50,19 @@ export class TurnOutput {
     if (this.closed) return;
     switch (event.kind) {
       case "task":
-        return this.#publishTask(event.data);
+        this.#publishTask(event.data);
+        break;
       case "message":
-        return this.#publishMessage(event.data);
+        this.#publishMessage(event.data);
+        break;
       case "statusUpdate":
         this.announce();
-        return this.#publishStatus(event.data.status, event.data.metadata);
+        this.#publishStatus(event.data.status, event.data.metadata);
+        break;
       case "artifactUpdate":
         this.announce();
-        return this.#publishArtifact(event.data);
+        this.#publishArtifact(event.data);
+        break;
       default:
         throw new TypeError("An executor published something that is not an AgentEvent.");
     }
