@@ -1,0 +1,104 @@
+import type { ServiceRegistry } from "@workglow/util";
+import { z } from "zod";
+import {
+  type CardInfo,
+  DEFAULT_POLL_EVERY_MS,
+  DEFAULT_TIMEOUT_MS,
+  type OAuthClientCredentials,
+  RemoteAgent,
+} from "../client/index.ts";
+import { ConfigError } from "../util/errors/index.ts";
+import { excerpt } from "../util/printable.ts";
+
+/** How to call one remote agent. `${NAME}` expands at call time, in the URLs and credentials. */
+export interface AgentOptions {
+  headers?: Record<string, string> | undefined;
+  oauth?: OAuthClientCredentials | undefined;
+  /** Overrides the card's endpoint, and is trusted with the credentials. */
+  endpoint?: string | undefined;
+  /** The URIs of the extensions to switch on. */
+  extensions?: string[] | undefined;
+  /** Milliseconds for a whole call. */
+  timeout?: number | undefined;
+  /** The longest wait between polls, in milliseconds. */
+  pollEvery?: number | undefined;
+  /** Gives each tool its skill's own schema, where the card has one. */
+  typed?: boolean | undefined;
+  requiresApproval?: boolean | undefined;
+  /** Whose credential store `${credential:key}` reads. The global one by default. */
+  registry?: ServiceRegistry | undefined;
+}
+
+/** A remote agent, as plain data. `card` is the card's URL, or the agent's. */
+export interface AgentDescriptor extends AgentOptions {
+  card: string;
+}
+
+/** A descriptor, or just its URL. */
+export type AgentLike = AgentDescriptor | string | URL;
+
+// Every agent's card is awaited before a model starts, so one that hangs must not hold up the rest for a whole `timeout`.
+const CARD_TIMEOUT_MS = 10_000;
+
+const milliseconds = z.number().min(1).optional();
+
+export const agentUrl = z.string().trim().min(1);
+
+export const agentOptionsShape = {
+  headers: z.record(z.string(), z.string()).optional(),
+  oauth: z
+    .strictObject({
+      tokenUrl: z.string(),
+      clientId: z.string(),
+      clientSecret: z.string(),
+      scope: z.string().exactOptional(),
+      audience: z.string().exactOptional(),
+    })
+    .optional(),
+  endpoint: z.string().optional(),
+  extensions: z.array(z.string()).optional(),
+  timeout: milliseconds,
+  pollEvery: milliseconds,
+  typed: z.boolean().optional(),
+  requiresApproval: z.boolean().optional(),
+};
+
+/**
+ * Describes a remote agent. It does no I/O.
+ *
+ * @example
+ * const desk = agent("https://desk.example", { headers: { Authorization: "Bearer ${DESK_TOKEN}" } });
+ */
+export function agent(
+  card: string | URL,
+  options: AgentOptions = {},
+): AgentDescriptor & { timeout: number; pollEvery: number } {
+  const { timeout = DEFAULT_TIMEOUT_MS, pollEvery = DEFAULT_POLL_EVERY_MS } = options;
+  return { ...options, card: String(card).trim(), timeout, pollEvery };
+}
+
+export function describeAgent(like: AgentLike): AgentDescriptor {
+  if (typeof like === "string" || like instanceof URL) return agent(like);
+  if (typeof like?.card !== "string") throw new ConfigError("An agent is a URL, or what agent(url) returns.");
+  return agent(like.card, like);
+}
+
+export function connect({ card, typed: _, requiresApproval: __, ...options }: AgentDescriptor): RemoteAgent {
+  return new RemoteAgent({ ...options, url: card });
+}
+
+/** Reads an agent's card, giving up sooner than a call would. */
+export async function cardOf(descriptor: AgentDescriptor, signal?: AbortSignal): Promise<CardInfo> {
+  const timeout = Math.min(descriptor.timeout ?? CARD_TIMEOUT_MS, CARD_TIMEOUT_MS);
+  return connect({ ...descriptor, timeout }).card(signal);
+}
+
+/** The same for an agent's base URL, with or without a slash, and for its card's URL. */
+export function agentKey({ card }: AgentDescriptor): string {
+  return card.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/$/, "");
+}
+
+/** An agent's URL for a log: unexpanded, and without the parts that may hold a secret. */
+export function agentLabel({ card }: AgentDescriptor): string {
+  return excerpt(card.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/s, ""));
+}

@@ -1,0 +1,60 @@
+import { compileSchema } from "@workglow/util/schema";
+import type { JsonObject } from "../util/json.ts";
+import { excerpt } from "../util/printable.ts";
+
+export type Checked = { success: true; value: JsonObject } | { success: false; error: Error };
+
+/** A schema as a model is shown it, with the check that its answer must pass. */
+export interface CheckedSchema {
+  jsonSchema: JsonObject;
+  validate(value: unknown): Promise<Checked>;
+}
+
+interface StandardSchema {
+  validate(value: unknown): StandardResult | Promise<StandardResult>;
+  jsonSchema?: { input(options: { target: string }): JsonObject };
+}
+
+interface StandardResult {
+  value?: unknown;
+  issues?: readonly { message: string; path?: readonly (PropertyKey | { key: PropertyKey })[] }[];
+}
+
+// Enough for a model to mend its call, without filling its window.
+const MAX_FAULTS = 5;
+
+export function checkedSchema(schema: object = { type: "object", properties: {} }): CheckedSchema {
+  if ("~standard" in schema) return fromStandard(schema["~standard"] as StandardSchema);
+  return {
+    jsonSchema: schema as JsonObject,
+    async validate(value) {
+      // The compiler annotates the schema that it is given.
+      const { errors } = compileSchema(structuredClone(schema)).validate(value);
+      return verdict(
+        value,
+        errors.map((error) => error.message),
+      );
+    },
+  };
+}
+
+function fromStandard(standard: StandardSchema): CheckedSchema {
+  if (!standard.jsonSchema) throw new TypeError("This schema cannot be shown to a model. Use zod 4, or a JSON Schema.");
+  return {
+    jsonSchema: standard.jsonSchema.input({ target: "draft-07" }),
+    async validate(input) {
+      const { value, issues = [] } = await standard.validate(input);
+      const faults = issues.map(({ message, path = [] }) => {
+        const keys = path.map((step) => String(typeof step === "object" ? step.key : step));
+        return `${message} at \`${["#", ...keys].join("/")}\``;
+      });
+      return verdict(value, faults);
+    },
+  };
+}
+
+function verdict(value: unknown, faults: string[]): Checked {
+  if (faults.length === 0) return { success: true, value: value as JsonObject };
+  const shown = faults.slice(0, MAX_FAULTS).map((fault) => excerpt(fault));
+  return { success: false, error: new Error(shown.join("; ")) };
+}

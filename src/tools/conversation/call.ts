@@ -1,0 +1,100 @@
+import type { RemoteAgent } from "../../client/index.ts";
+import type { Reply } from "../../client/types.ts";
+import { TaskFinishedError } from "../../util/errors/index.ts";
+import { answerText } from "../answer-text.ts";
+import { isFailedState, messageOf, shortState } from "../tool.ts";
+import { conversationLocks } from "./keyed-lock.ts";
+import { type ConversationResult, closed, failed } from "./results.ts";
+import { type Change, conversationOf } from "./state.ts";
+import type { ConversationStore } from "./store.ts";
+
+/** The agent at the other end. */
+export interface Peer {
+  /** The same for every tool that reaches this agent. */
+  readonly key: string;
+  connect(signal: AbortSignal | undefined): RemoteAgent | Promise<RemoteAgent>;
+}
+
+export interface Call {
+  peer: Peer;
+  store: ConversationStore;
+  message: string;
+  signal: AbortSignal | undefined;
+}
+
+interface Target {
+  id: string | null;
+  taskId: string | null;
+  becomesCurrent: Change["becomesCurrent"];
+}
+
+export function startConversation(call: Call): Promise<ConversationResult> {
+  return send(call, { id: null, taskId: null, becomesCurrent: "always" });
+}
+
+export function continueConversation(call: Call, id: string): Promise<ConversationResult> {
+  return inTurn(call, id, async () => {
+    const known = conversationOf(await call.store.read(), id);
+    if (known?.state === "closed") return closed(id);
+    if (known) return send(call, { id, taskId: known.task_id, becomesCurrent: "always" });
+    if (!call.store.knownIdsOnly) return send(call, { id, taskId: null, becomesCurrent: "if_none" });
+    return failed("invalid_arguments", id, "There is no such conversation. Use new_conversation=true to start one.");
+  });
+}
+
+/** Continues the current conversation, or starts one. Which is current may change while a call waits, so it looks again. */
+export async function continueCurrent(call: Call): Promise<ConversationResult> {
+  const { current: id } = await call.store.read();
+  const sendIfStillCurrent = async (): Promise<ConversationResult | undefined> => {
+    const state = await call.store.read();
+    if (id === null) return state.current === null ? startConversation(call) : undefined;
+    const known = conversationOf(state, id);
+    return known?.state === "open" ? send(call, { id, taskId: known.task_id, becomesCurrent: "if_none" }) : undefined;
+  };
+  return (await inTurn(call, id, sendIfStillCurrent)) ?? continueCurrent(call);
+}
+
+function inTurn<T>({ peer, store }: Call, id: string | null, work: () => Promise<T>): Promise<T> {
+  return conversationLocks.run(id === null ? store.owner : `${peer.key}\n${id}`, work);
+}
+
+async function send(call: Call, target: Target): Promise<ConversationResult> {
+  const { id, taskId } = target;
+  let reply: Reply;
+  try {
+    const remote = await call.peer.connect(call.signal);
+    const ids = { contextId: id ?? undefined, taskId: taskId ?? undefined };
+    reply = await remote.send({ text: call.message, ...ids, signal: call.signal });
+  } catch (error) {
+    if (!(error instanceof TaskFinishedError) || id === null) return failed("request_failed", id, messageOf(error));
+    // The refusal shows that the message did not run, so it can go to a new task of the same context.
+    if (taskId !== null && taskId !== id) return send(call, { ...target, taskId: null });
+    await call.store.record({ id, task_id: taskId, state: "closed", becomesCurrent: "never" });
+    return closed(id);
+  }
+  return settle(call.store, target, reply);
+}
+
+async function settle(store: ConversationStore, target: Target, reply: Reply): Promise<ConversationResult> {
+  const id = reply.contextId || target.id || reply.taskId || null;
+  const task_state = reply.bare ? "input_required" : shortState(reply.taskState);
+  const result = { agent_response: answerText(reply), conversation_id: id, task_state };
+  if (id === null) return result;
+
+  const moved = target.id !== null && target.id !== id;
+  const wasCurrent = moved && (await store.read()).current === target.id;
+  const ended = task_state === "completed" || isFailedState(task_state);
+  const taskId = reply.taskId || (moved ? null : target.taskId);
+  const closes = ended && taskId === id;
+  await store.record({
+    id,
+    task_id: ended && !closes ? null : taskId,
+    state: closes ? "closed" : "open",
+    becomesCurrent: wasCurrent ? "always" : target.becomesCurrent,
+  });
+  if (!moved) return result;
+  return {
+    ...result,
+    note: `The agent answered in conversation ${id}, not ${target.id}. Use the new id from here on.`,
+  };
+}

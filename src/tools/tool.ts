@@ -1,0 +1,72 @@
+import type { ContextMemory } from "../util/context-memory.ts";
+import { isJsonObject, type JsonObject } from "../util/json.ts";
+
+/** What the host lends a tool for one call. A tool that wraps another passes it on. */
+export interface ToolContext {
+  signal?: AbortSignal | undefined;
+  /** In a served agent, what is kept for the caller's context. */
+  memory?: ContextMemory | undefined;
+}
+
+/**
+ * Something a model can call.
+ *
+ * @example
+ * const now: Tool = { name: "now", description: "The time", execute: () => new Date().toISOString() };
+ */
+export interface Tool<Result = unknown> {
+  readonly name: string;
+  readonly description?: string;
+  /** A JSON Schema, or a Standard Schema that converts to one, such as zod's. None means no arguments. */
+  readonly inputSchema?: object;
+  /** A person is asked before each call that a model makes. */
+  readonly requiresApproval?: boolean;
+  /** `"a2a"` for a remote agent. */
+  readonly source?: string;
+  execute(args: JsonObject, context?: ToolContext): Result | Promise<Result>;
+}
+
+/** How a call went. `output` is what the model reads. */
+export interface ToolResult {
+  output: string;
+  isError: boolean;
+  metadata: JsonObject;
+}
+
+/** Runs a tool whose arguments are already checked. Whatever happens comes back as a result. */
+export async function runTool(tool: Tool, args: JsonObject, context: ToolContext): Promise<ToolResult> {
+  try {
+    const value = await tool.execute(args, context);
+    if (isResult(value)) return { output: value.output, isError: value.isError, metadata: value.metadata ?? {} };
+    const output = typeof value === "string" ? value : JSON.stringify(value ?? null);
+    return { output, isError: tool.source === "a2a" && reportsFailure(value), metadata: {} };
+  } catch (error) {
+    return failure(messageOf(error));
+  }
+}
+
+export function failure(output: string, metadata: JsonObject = {}): ToolResult {
+  return { output, isError: true, metadata };
+}
+
+/** Workglow's errors do not extend `Error`. */
+export function messageOf(error: unknown): string {
+  return isJsonObject(error) && typeof error.message === "string" ? error.message : String(error);
+}
+
+/** `TASK_STATE_INPUT_REQUIRED` as a model reads it: `input_required`. */
+export function shortState(taskState: string): string {
+  return taskState.replace("TASK_STATE_", "").toLowerCase();
+}
+
+export function isFailedState(state: unknown): boolean {
+  return state === "failed" || state === "rejected" || state === "canceled";
+}
+
+function isResult(value: unknown): value is Omit<ToolResult, "metadata"> & Partial<ToolResult> {
+  return isJsonObject(value) && typeof value.output === "string" && typeof value.isError === "boolean";
+}
+
+function reportsFailure(value: unknown): boolean {
+  return isJsonObject(value) && (value.error !== undefined || isFailedState(value.task_state));
+}

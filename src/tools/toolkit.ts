@@ -1,0 +1,116 @@
+import { ConfigError } from "../util/errors/index.ts";
+import { isJsonObject, type JsonObject } from "../util/json.ts";
+import type { Logger } from "../util/logger.ts";
+import { excerpt } from "../util/printable.ts";
+import { type AgentLike, type AgentOptions, agentKey, agentLabel, cardOf, describeAgent } from "./agent.ts";
+import { parseAgentsConfig } from "./agents-config.ts";
+import { checkedSchema } from "./checked-schema.ts";
+import { withDistinctNames } from "./names.ts";
+import { toolsOfCard } from "./skill-tools.ts";
+import { failure, messageOf, runTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
+
+export interface ToolkitOptions {
+  /** Local tools, and conversation tools. They come first, so they keep a contested name. */
+  tools?: readonly Tool[];
+  agents?: readonly AgentLike[];
+  /** An agents config, as text, as an object, or as `parseAgentsConfig` gave it. It comes last. */
+  config?: unknown;
+  /** Hears of each agent that gives no tools. The default is the console. */
+  logger?: Logger | undefined;
+  /** Closes the toolkit, also while it is being made. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Gathers local tools and remote agents' skills under distinct names. An agent whose card cannot be read is logged, and
+ * gives no tools.
+ *
+ * @example
+ * const toolkit = await createToolkit({ agents: ["https://desk.example"] });
+ * const { output, isError } = await toolkit.execute("weather-desk_forecast", { task: "Chennai?" });
+ */
+export async function createToolkit(options: ToolkitOptions = {}): Promise<Toolkit> {
+  const { agents = [], config } = options;
+  const configured = config === undefined ? [] : Array.isArray(config) ? config : parseAgentsConfig(config);
+  const toolkit = new Toolkit(options);
+  await toolkit.addAgents([...agents, ...configured]);
+  return toolkit;
+}
+
+/** The tools that a model is offered. See {@link createToolkit}. */
+export class Toolkit {
+  readonly #tools = new Map<string, Tool>();
+  readonly #agents = new Set<string>();
+  readonly #closing = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #logger: Logger;
+
+  constructor({ tools = [], logger = console, signal }: ToolkitOptions) {
+    this.#signal = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+    this.#logger = logger;
+    tools.forEach(assertTool);
+    this.#add([...new Set(tools)]);
+  }
+
+  tools(): Tool[] {
+    return [...this.#tools.values()];
+  }
+
+  get(name: string): Tool | undefined {
+    return this.#tools.get(name);
+  }
+
+  /** Adds an agent's tools. One that is already here adds nothing; one that was down is tried again. */
+  addAgent(agent: AgentLike, options?: AgentOptions): Promise<this> {
+    return this.addAgents([options ? { ...describeAgent(agent), ...options } : agent]);
+  }
+
+  /** Reads the cards side by side, and adds their tools in the order given. */
+  async addAgents(agents: readonly AgentLike[]): Promise<this> {
+    for (const found of await Promise.all(agents.map((agent) => this.#resolve(agent)))) {
+      if (!found || this.#agents.has(found.key)) continue;
+      this.#agents.add(found.key);
+      this.#add(found.tools);
+    }
+    return this;
+  }
+
+  /** Checks the arguments and runs the tool. It never throws, and asks for no approval: the caller is the host. */
+  async execute(name: string, args: JsonObject = {}, context: ToolContext = {}): Promise<ToolResult> {
+    if (this.#signal.aborted) return failure("The toolkit is closed.");
+    const tool = this.#tools.get(name);
+    if (!tool) return failure(`There is no tool ${excerpt(name)}. There are: ${[...this.#tools.keys()].join(", ")}.`);
+    const checked = await checkedSchema(tool.inputSchema).validate(args);
+    if (!checked.success) return failure(`Invalid arguments for ${name}: ${checked.error.message}`);
+    const signal = context.signal ? AbortSignal.any([context.signal, this.#signal]) : this.#signal;
+    return runTool(tool, checked.value, { ...context, signal });
+  }
+
+  /** Stops the calls that `execute` has under way, which cancels their remote tasks. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+  }
+
+  #add(tools: readonly Tool[]): void {
+    for (const tool of withDistinctNames(tools, this.#tools.keys())) this.#tools.set(tool.name, tool);
+  }
+
+  async #resolve(agent: AgentLike): Promise<{ key: string; tools: Tool[] } | undefined> {
+    let label = "given";
+    try {
+      const descriptor = describeAgent(agent);
+      label = `at ${agentLabel(descriptor)}`;
+      return { key: agentKey(descriptor), tools: toolsOfCard(descriptor, await cardOf(descriptor, this.#signal)) };
+    } catch (error) {
+      if (!this.#signal.aborted) this.#logger.warn(`The agent ${label} gives no tools. ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}
+
+function assertTool(tool: unknown, index: number): void {
+  if (!isJsonObject(tool) || typeof tool.name !== "string" || typeof tool.execute !== "function") {
+    throw new ConfigError(`tools[${index}] needs a \`name\` and an \`execute\` function. An agent goes in \`agents\`.`);
+  }
+  checkedSchema(tool.inputSchema as object | undefined);
+}

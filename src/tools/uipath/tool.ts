@@ -1,0 +1,65 @@
+import { RemoteAgent } from "../../client/index.ts";
+import { ConfigError } from "../../util/errors/index.ts";
+import { isJsonObject, type JsonObject } from "../../util/json.ts";
+import type { Peer } from "../conversation/call.ts";
+import { ConversationTool, type ConversationToolOptions } from "../conversation/tool.ts";
+import { service, setting } from "./platform.ts";
+import { findRelease, type Release } from "./release.ts";
+
+export interface UiPathAgentToolOptions extends ConversationToolOptions {
+  name: string;
+  /** The name of the process under which the agent is published. */
+  processName?: string | undefined;
+  /** The agent's card, saved earlier. It gives the description and the protocol version. */
+  cachedCard?: JsonObject | undefined;
+  /** UiPath's resource overwrites. `process.<processName>` replaces the name and the folder. */
+  overrides?: Record<string, { name?: string | undefined; folderPath?: string | undefined }> | undefined;
+}
+
+/**
+ * A conversation tool for a UiPath conversational agent, which is looked up on first use. It reads `UIPATH_URL`,
+ * `UIPATH_ACCESS_TOKEN` and `UIPATH_FOLDER_PATH`.
+ *
+ * @example
+ * const helpdesk = uipathAgentTool({ name: "helpdesk", processName: "Helpdesk Agent" });
+ */
+export function uipathAgentTool(options: UiPathAgentToolOptions): ConversationTool {
+  const cached = options.cachedCard?.description;
+  const description = (typeof cached === "string" && cached) || options.description;
+  return new ConversationTool(uipathPeer(options), { ...options, description });
+}
+
+function uipathPeer(options: UiPathAgentToolOptions): Peer {
+  // Only a success is kept, so a call after a failure looks again.
+  let release: Release | undefined;
+  return {
+    key: `uipath:${options.processName}`,
+    async connect(signal) {
+      release ??= await locate(options, signal);
+      const hub = service("agenthub");
+      const url = `${hub.url}/a2a/${encodeURIComponent(release.folderKey)}/${encodeURIComponent(release.id)}`;
+      return new RemoteAgent({ url, headers: hub.headers, card: cardAt(url, options) });
+    },
+  };
+}
+
+function locate({ name, processName, overrides }: UiPathAgentToolOptions, signal?: AbortSignal): Promise<Release> {
+  if (!processName?.trim()) throw new ConfigError(`The tool "${name}" has no process name: set processName.`);
+  const override = overrides?.[`process.${processName}`];
+  const folderPath = override?.folderPath || setting("UIPATH_FOLDER_PATH");
+  if (!folderPath) throw new ConfigError("There is no execution folder to find the agent in: set UIPATH_FOLDER_PATH.");
+  return findRelease(override?.name || processName, folderPath, signal);
+}
+
+/** A cached card may come from another tenant or release, so its own endpoints are never used. */
+function cardAt(url: string, { name, cachedCard = {} }: UiPathAgentToolOptions): JsonObject {
+  const supportedInterfaces = [{ url, protocolBinding: "JSONRPC", protocolVersion: versionOf(cachedCard) }];
+  return { name, capabilities: cachedCard.capabilities ?? {}, supportedInterfaces };
+}
+
+/** 1.0 wherever the card offers it. */
+function versionOf(card: JsonObject): string {
+  const offered = [card.supportedInterfaces ?? card.supported_interfaces].flat().filter(isJsonObject);
+  const versions = [...offered, card].flatMap((where) => where.protocolVersion ?? where.protocol_version ?? []);
+  return versions.length > 0 && versions.every((version) => String(version).startsWith("0.")) ? "0.3" : "1.0";
+}
