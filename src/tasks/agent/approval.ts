@@ -1,0 +1,43 @@
+import { TaskConfigurationError } from "@workglow/task-graph";
+import { HUMAN_CONNECTOR, type ServiceRegistry, uuid4 } from "@workglow/util";
+import type { ToolApprovalStatus } from "ai";
+
+// The form that Workglow's HumanApprovalTask sends, so a connector that draws that one draws this.
+const APPROVAL_FORM = {
+  type: "object",
+  properties: {
+    approved: { type: "boolean", title: "Approved" },
+    reason: { type: "string", title: "Reason" },
+  },
+  required: ["approved"],
+} as const;
+
+/** Asks a person about one tool call. With nobody to ask, the turn fails rather than letting the model work around it. */
+export async function askApproval(
+  { toolName, input }: { toolName: string; input: unknown },
+  { registry, signal }: { registry: ServiceRegistry; signal: AbortSignal },
+): Promise<ToolApprovalStatus> {
+  if (!registry.has(HUMAN_CONNECTOR)) {
+    throw new TaskConfigurationError(
+      `The tool "${toolName}" requires approval, and there is nobody to ask. Register a HUMAN_CONNECTOR.`,
+    );
+  }
+  const { action, content } = await registry.get(HUMAN_CONNECTOR).send(
+    {
+      requestId: uuid4(),
+      targetHumanId: "default",
+      kind: "elicit",
+      message: `Allow the tool "${toolName}" to run with ${JSON.stringify(input)}?`,
+      contentSchema: APPROVAL_FORM,
+      contentData: undefined,
+      expectsResponse: true,
+      mode: "single",
+      metadata: { tool: toolName, arguments: input },
+    },
+    signal,
+  );
+  // A connector with one button accepts without filling the form in.
+  if (action === "accept" && (content?.approved ?? true) === true) return "approved";
+  const why = typeof content?.reason === "string" && content.reason ? ` They said: ${content.reason}` : "";
+  return { type: "denied", reason: `A person declined this call, so it did not run.${why}` };
+}

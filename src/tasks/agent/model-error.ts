@@ -1,0 +1,16 @@
+/**
+ * The model could not be reached, refused the request, or gave an answer that cannot be used.
+ *
+ * @example
+ * if (error instanceof ModelError && error.status === 401) askForKey();
+ */
+export class ModelError extends Error {
+  override name = "ModelError";
+  /** The HTTP status, where the model's server answered with a failing one. */
+  readonly status: number | undefined;
+
+  constructor(message: string, status?: number) {
+    super(message);
+    this.status = status;
+  }
+}

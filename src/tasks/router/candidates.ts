@@ -1,0 +1,69 @@
+import type { ServiceRegistry } from "@workglow/util";
+import type { CardInfo } from "../../client/index.ts";
+import {
+  type AgentDescriptor,
+  type AgentLike,
+  agentKey,
+  agentLabel,
+  cardOf,
+  describeAgent,
+} from "../../tools/agent.ts";
+import { freeName } from "../../tools/names.ts";
+import { messageOf } from "../../tools/tool.ts";
+import { excerpt } from "../../util/printable.ts";
+
+/** An agent that a message can be routed to. */
+export interface Candidate {
+  key: string;
+  /** The card's name, with a number where two cards share one. */
+  name: string;
+  descriptor: AgentDescriptor;
+  card: CardInfo;
+}
+
+export interface Choice {
+  candidate: Candidate;
+  skill?: string | undefined;
+}
+
+const MAX_NAME = 60;
+
+export function distinctAgents(agents: readonly AgentLike[], registry?: ServiceRegistry): AgentDescriptor[] {
+  const described = agents.map((agent) => ({ registry, ...describeAgent(agent) }));
+  return described.filter((one, index) => described.findIndex((other) => agentKey(other) === agentKey(one)) === index);
+}
+
+/** Reads the cards side by side. An agent that is down is reported, and left out. */
+export async function readCandidates(
+  agents: readonly AgentDescriptor[],
+  { signal, onNotice }: { signal: AbortSignal; onNotice(text: string): void },
+): Promise<Candidate[]> {
+  const read = async (descriptor: AgentDescriptor): Promise<CardInfo | undefined> => {
+    try {
+      return await cardOf(descriptor, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      onNotice(`The agent at ${agentLabel(descriptor)} is left out. ${messageOf(error)}`);
+      return undefined;
+    }
+  };
+  const cards = await Promise.all(agents.map(read));
+  const used = new Set<string>();
+  return agents.flatMap((descriptor, index) => {
+    const card = cards[index];
+    if (!card) return [];
+    const name = freeName(excerpt(card.name, MAX_NAME) || "Agent", used);
+    used.add(name);
+    return { key: agentKey(descriptor), name, descriptor, card };
+  });
+}
+
+/** The candidate of this name, however it is capitalized or spaced. */
+export function named(candidates: readonly Candidate[], name: string): Candidate | undefined {
+  const exact = candidates.find((candidate) => candidate.name === name);
+  return exact ?? candidates.find((candidate) => bare(name) !== "" && bare(candidate.name) === bare(name));
+}
+
+function bare(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}

@@ -1,0 +1,92 @@
+import { type AgentDescriptor, agentKey } from "../../tools/agent.ts";
+import { ConfigError } from "../../util/errors/index.ts";
+import { excerpt } from "../../util/printable.ts";
+import type { ModelSetting } from "../agent/model-setting.ts";
+import { chooseByWords } from "./by-words.ts";
+import { type Candidate, type Choice, named, readCandidates } from "./candidates.ts";
+import type { RouterHost } from "./routed-turn.ts";
+import { messagesForRouting, type RouterSession } from "./session.ts";
+
+export type RoutedBy = "model" | "words" | "waiting" | "name" | "only";
+
+export interface Destination {
+  name: string;
+  descriptor: AgentDescriptor;
+  skill?: string | undefined;
+  taskId?: string | undefined;
+}
+
+/** Where a message goes, and a sentence that says why. No destination means that no agent was chosen. */
+export interface Route {
+  to: Destination | undefined;
+  by: RoutedBy;
+  reason: string;
+}
+
+export interface Question {
+  prompt: string;
+  agents: readonly AgentDescriptor[];
+  /** The name of the agent that the user asked for. */
+  agent: string | undefined;
+  routerModel: ModelSetting | undefined;
+  session: RouterSession;
+}
+
+export async function chooseRoute(
+  question: Question,
+  host: Pick<RouterHost, "signal" | "registry" | "onNotice">,
+): Promise<Route> {
+  const { prompt, agents, agent, routerModel, session } = question;
+  const resumed = agent === undefined && waitingRoute(question);
+  if (resumed) return resumed;
+  const candidates = await readCandidates(agents, host);
+  if (agent !== undefined) return namedRoute(candidates, agent, question);
+  if (!routerModel) return wordsRoute(candidates, question);
+  if (candidates.length === 0) return { to: undefined, by: "model", reason: "No agent can be reached." };
+  const { chooseByModel } = await import("./by-model.ts");
+  const choice = await chooseByModel(routerModel, candidates, messagesForRouting(session, prompt), host);
+  return { to: destinationOf(choice), by: "model", reason: `The model chose ${choice?.candidate.name ?? "no agent"}.` };
+}
+
+function waitingRoute({ agents, session: { waiting } }: Question): Route | undefined {
+  if (waiting === "local") return { to: undefined, by: "waiting", reason: "The local model goes on where it stopped." };
+  const descriptor = agents.find((agent) => agentKey(agent) === waiting?.agent);
+  if (!waiting || !descriptor) return undefined;
+  const { name, taskId, skill } = waiting;
+  const reason = taskId ? `${name} was waiting for this answer.` : `${name} goes on where it stopped.`;
+  return { to: { name, descriptor, taskId, skill }, by: "waiting", reason };
+}
+
+function namedRoute(candidates: Candidate[], name: string, question: Question): Route {
+  const starting = candidates.filter((candidate) => candidate.name.toLowerCase().startsWith(name.toLowerCase()));
+  const candidate = named(candidates, name) ?? (starting.length === 1 ? starting[0] : undefined);
+  if (!candidate) throw new ConfigError(`No one agent is called "${excerpt(name, 60)}". ${listOf(candidates)}`);
+  const resumed = waitingRoute(question);
+  if (resumed?.to?.descriptor === candidate.descriptor) return resumed;
+  const choice = chooseByWords([candidate], question.prompt) ?? { candidate };
+  return { to: destinationOf(choice), by: "name", reason: `${candidate.name} was asked for by name.` };
+}
+
+function wordsRoute(candidates: Candidate[], { prompt, agents }: Question): Route {
+  const match = chooseByWords(candidates, prompt);
+  if (match) {
+    const words = excerpt(match.words.join(", "), 80);
+    const reason = `No model is set, so ${match.candidate.name} was chosen by the words in its card: ${words}.`;
+    return { to: destinationOf(match), by: "words", reason };
+  }
+  const [only] = candidates;
+  if (only && agents.length === 1) {
+    return { to: destinationOf({ candidate: only }), by: "only", reason: `${only.name} is the only agent.` };
+  }
+  const reason = `No model is set, and no agent's card matches these words. ${listOf(candidates)}`;
+  return { to: undefined, by: "words", reason };
+}
+
+function destinationOf(choice: Choice | undefined): Destination | undefined {
+  return choice && { name: choice.candidate.name, descriptor: choice.candidate.descriptor, skill: choice.skill };
+}
+
+function listOf(candidates: Candidate[]): string {
+  if (candidates.length === 0) return "No agent can be reached.";
+  return `The agents are: ${candidates.map(({ name }) => name).join(", ")}.`;
+}

@@ -1,0 +1,67 @@
+import type { DataPortSchema } from "@workglow/util/schema";
+import type { FileValue } from "../../util/file-value.ts";
+import type { JsonObject } from "../../util/json.ts";
+import { agentInputSchema, agentOutputSchema } from "../agent/ports.ts";
+import type { RoutedBy } from "./choose.ts";
+import type { RoutedAnswer, RouterSettings } from "./routed-turn.ts";
+import type { RouterSession } from "./session.ts";
+
+export type A2ARouterTaskInput = RouterSettings & {
+  prompt: string;
+  /** From the run before, to continue its conversation. */
+  session?: RouterSession | undefined;
+};
+
+export type A2ARouterTaskOutput = {
+  text: string;
+  /** The name of the agent that answered. Empty where none did. */
+  agent: string;
+  routedBy: RoutedBy;
+  /** A sentence on how the agent was chosen. */
+  reason: string;
+  stopReason: RoutedAnswer["stopReason"];
+  taskState: string;
+  data: JsonObject;
+  files: FileValue[];
+  session: RouterSession;
+};
+
+const { model, prompt, systemPrompt, tools, maxRounds } = agentInputSchema.properties;
+const { text, stopReason } = agentOutputSchema.properties;
+const session = {
+  type: "object",
+  title: "Session",
+  description: "Each agent's context, and the turns so far",
+} as const;
+
+export const routerInputSchema = {
+  type: "object",
+  properties: {
+    prompt,
+    agents: { type: "array", title: "Agents", description: "The agents' URLs, or { card, headers }" },
+    model: { ...model, description: "Answers what no agent fits. It also routes, unless a router model is set" },
+    routerModel: { ...model, title: "Router model", description: "Chooses the agent" },
+    systemPrompt,
+    tools,
+    maxRounds,
+    session,
+  },
+  required: ["prompt", "agents"],
+  additionalProperties: false,
+} as const satisfies DataPortSchema;
+
+export const routerOutputSchema = {
+  type: "object",
+  properties: {
+    text,
+    agent: { type: "string", title: "Agent" },
+    routedBy: { type: "string", title: "Routed by" },
+    reason: { type: "string", title: "Reason" },
+    stopReason: { ...stopReason, enum: [...stopReason.enum, "no_match"] },
+    taskState: { type: "string", title: "Task state" },
+    data: { type: "object", title: "Data" },
+    files: { type: "array", items: { type: "object" }, title: "Files" },
+    session,
+  },
+  additionalProperties: false,
+} as const satisfies DataPortSchema;

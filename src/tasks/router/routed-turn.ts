@@ -1,0 +1,73 @@
+import type { Reply } from "../../client/types.ts";
+import type { AgentLike } from "../../tools/agent.ts";
+import { answerText } from "../../tools/answer-text.ts";
+import { isSet } from "../agent/host-settings.ts";
+import type { ModelSetting } from "../agent/model-setting.ts";
+import type { AgentTaskInput, StopReason } from "../agent/ports.ts";
+import type { TurnHost } from "../agent/turn.ts";
+import { askAgent } from "./ask-agent.ts";
+import { distinctAgents } from "./candidates.ts";
+import { chooseRoute, type Route } from "./choose.ts";
+import { type RouterSession, remember } from "./session.ts";
+
+/** Whom a router chooses among, and the local model that answers where it chooses nobody. */
+export type RouterSettings = Pick<AgentTaskInput, "systemPrompt" | "tools" | "maxRounds"> & {
+  agents: readonly AgentLike[];
+  /** Answers what no agent fits. It also routes, unless `routerModel` is set. */
+  model?: ModelSetting | undefined;
+  routerModel?: ModelSetting | undefined;
+};
+
+export interface RouterHost extends TurnHost {
+  onNotice(text: string): void;
+  onRoute(route: Route): void;
+  /** The agent took back what it had streamed. */
+  onReplace(text: string): void;
+}
+
+/** `reply` is the agent's, where one was chosen. It may be of a task that failed. */
+export interface RoutedAnswer {
+  route: Route;
+  text: string;
+  reply?: Reply;
+  stopReason: StopReason | "no_match";
+}
+
+/** Routes one message and gets its answer. It updates `session` as it goes, also where it then throws. */
+export async function runRoutedTurn(
+  settings: RouterSettings,
+  { prompt, agent, session }: { prompt: string; agent?: string | undefined; session: RouterSession },
+  host: RouterHost,
+): Promise<RoutedAnswer> {
+  const model = [settings.model, settings.routerModel].find(isSet);
+  const routerModel = [settings.routerModel, model].find(isSet);
+  const agents = distinctAgents(settings.agents, host.registry);
+  const route = await chooseRoute({ prompt, agent, agents, routerModel, session }, host);
+  if (route.to) {
+    host.onRoute(route);
+    const reply = await askAgent(route.to, prompt, session, {
+      signal: host.signal,
+      onEvent(event) {
+        if (event.type === "delta") host.onText(event.text);
+        if (event.type === "replace") host.onReplace(event.text);
+        if (event.type === "progress") host.onProgress(event.text);
+      },
+    });
+    remember(session, [
+      { role: "user", content: prompt },
+      { role: "assistant", content: `${route.to.name} answered: ${answerText(reply)}` },
+    ]);
+    return { route, text: reply.text, reply, stopReason: "answered" };
+  }
+  session.waiting = null;
+  if (!model) return { route, text: route.reason, stopReason: "no_match" };
+
+  host.onRoute(route);
+  const { systemPrompt, tools, maxRounds } = settings;
+  const { runTurn } = await import("../agent/turn.ts");
+  const messages = session.turns.flat();
+  const output = await runTurn({ model, prompt, systemPrompt, tools, maxRounds, messages }, host);
+  remember(session, output.messages.slice(messages.length));
+  if (output.stopReason === "max_rounds") session.waiting = "local";
+  return { route, text: output.text, stopReason: output.stopReason };
+}
