@@ -1,0 +1,109 @@
+import { globalServiceRegistry, type ServiceRegistry } from "@workglow/util";
+import { planTools } from "../tasks/agent/tool-entries.ts";
+import { type RouterHost, type RouterSettings, runRoutedTurn } from "../tasks/router/routed-turn.ts";
+import { newSession } from "../tasks/router/session.ts";
+import type { AgentLike } from "../tools/agent.ts";
+import { ConfigError } from "../util/errors/index.ts";
+import type { Logger } from "../util/logger.ts";
+import type { ChatEventBody } from "./events.ts";
+import { Exchange, type ExchangeOptions, type Work } from "./exchange.ts";
+import { outcomeOf } from "./outcome.ts";
+
+export type ChatOptions = RouterSettings & {
+  /** Milliseconds for one exchange, from the moment it is sent. */
+  timeout?: number | undefined;
+  /** Has the human connector, for tools that require approval. */
+  registry?: ServiceRegistry | undefined;
+  /** Hears of the local model's tools that are skipped. The default is the console. */
+  logger?: Logger | undefined;
+};
+
+export interface SendOptions extends ExchangeOptions {
+  /** The name of the agent to send to, or the start of it, instead of routing. */
+  agent?: string | undefined;
+}
+
+// Twice an agent's own default, so that this catches only a model that hangs.
+const DEFAULT_TIMEOUT_MS = 600_000;
+// A timer set for longer fires at once.
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/**
+ * A conversation in which each message goes to the agent that fits it. It does no I/O until a message is sent.
+ *
+ * @example
+ * const chat = createChat({ agents: ["https://fx.example", "https://news.example"] });
+ * await chat.send("Any news?", { onEvent: (event) => console.log(event) }).done;
+ */
+export function createChat(options: ChatOptions): Chat {
+  return new Chat(options);
+}
+
+/** See {@link createChat}. */
+export class Chat {
+  readonly #settings: RouterSettings;
+  readonly #timeout: number;
+  readonly #registry: ServiceRegistry;
+  readonly #logger: Logger;
+  #session = newSession();
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor({
+    timeout = DEFAULT_TIMEOUT_MS,
+    registry = globalServiceRegistry,
+    logger = console,
+    ...settings
+  }: ChatOptions) {
+    if (!Array.isArray(settings.agents)) throw new ConfigError("A chat needs `agents`: a list of URLs or descriptors.");
+    if (!(timeout > 0)) throw new ConfigError("A chat's `timeout` is in milliseconds, and must be above 0.");
+    // Made once, so that a conversation tool keeps its state from one message to the next.
+    const { tools, agents, config } = planTools(settings.tools ?? [], registry, logger);
+    this.#settings = { ...settings, tools: [...tools, ...agents, ...config] };
+    this.#timeout = Math.min(timeout, MAX_TIMEOUT_MS);
+    this.#registry = registry;
+    this.#logger = logger;
+  }
+
+  /** Changes whom later messages may go to. Agents that stay keep their contexts. */
+  setAgents(agents: readonly AgentLike[]): void {
+    this.#settings.agents = agents;
+  }
+
+  /** Forgets every context, the history, and who was waiting. */
+  reset(): void {
+    this.#session = newSession();
+  }
+
+  /** Starts an exchange. It waits for the one before it, whose answer may decide where this one goes. */
+  send(text: string, { agent, ...options }: SendOptions): Exchange {
+    const session = this.#session;
+    const work: Work = (post, signal) => {
+      post({ type: "start", text });
+      const take = async (): Promise<ChatEventBody> => {
+        signal.throwIfAborted();
+        if (typeof text !== "string" || text.trim() === "") throw new ConfigError("There is nothing to send.");
+        return outcomeOf(
+          await runRoutedTurn(this.#settings, { prompt: text, agent, session }, this.#host(post, signal)),
+        );
+      };
+      const turn = this.#lastTurn.then(take, take);
+      this.#lastTurn = turn;
+      return turn;
+    };
+    return new Exchange(work, options, this.#timeout);
+  }
+
+  #host(post: (event: ChatEventBody) => void, signal: AbortSignal): RouterHost {
+    return {
+      signal,
+      registry: this.#registry,
+      logger: this.#logger,
+      memory: undefined,
+      onNotice: (text) => post({ type: "notice", text }),
+      onRoute: ({ to, by, reason }) => post({ type: "route", agent: to?.name ?? null, by, text: reason }),
+      onText: (text) => post({ type: "delta", text }),
+      onReplace: (text) => post({ type: "replace", text }),
+      onProgress: (text) => post({ type: "progress", text }),
+    };
+  }
+}

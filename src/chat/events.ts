@@ -1,0 +1,27 @@
+import type { RoutedBy } from "../tasks/router/choose.ts";
+import type { FileValue } from "../util/file-value.ts";
+import type { JsonObject } from "../util/json.ts";
+
+export interface ChatFault {
+  type: "error";
+  code: "max_rounds" | "agent_failed" | "timeout" | "canceled" | "no_match" | "failed";
+  message: string;
+}
+
+export type ChatEventBody =
+  | { type: "start"; text: string }
+  /** An agent is down, and is left out. */
+  | { type: "notice"; text: string }
+  /** Who answers: `null` is the local model. `text` says why. */
+  | { type: "route"; agent: string | null; by: RoutedBy; text: string }
+  | { type: "delta"; text: string }
+  /** The agent took back what it had streamed: this is the whole answer so far. */
+  | { type: "replace"; text: string }
+  | { type: "progress"; text: string }
+  /** The whole answer. With `waiting`, it is a question, and the next message goes to the task that asked. */
+  | { type: "answer"; text: string; waiting: boolean; data: JsonObject; files: FileValue[] }
+  | ChatFault
+  | { type: "end" };
+
+/** An exchange is `start`, its news, then `answer` or `error`, then `end`. Each event is plain JSON. */
+export type ChatEvent = ChatEventBody & { exchangeId: string };

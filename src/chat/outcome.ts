@@ -1,0 +1,26 @@
+import { hitRoundLimit, isWaitingReply } from "../tasks/router/ask-agent.ts";
+import type { RoutedAnswer } from "../tasks/router/routed-turn.ts";
+import { isFailedState, messageOf, shortState } from "../tools/tool.ts";
+import { A2AClientError, AgentTimeoutError, ConfigError, RemoteTaskError } from "../util/errors/index.ts";
+import type { ChatEventBody, ChatFault } from "./events.ts";
+
+export function outcomeOf({ route, text, reply, stopReason }: RoutedAnswer): ChatEventBody {
+  if (stopReason === "no_match") return fault("no_match", text);
+  if (stopReason === "max_rounds" || (reply && hitRoundLimit(reply))) {
+    const who = route.to?.name ?? "The model";
+    return fault("max_rounds", `${who} reached its limit of rounds before it had an answer. A new message continues.`);
+  }
+  if (!reply) return { type: "answer", text, waiting: false, data: {}, files: [] };
+  if (isFailedState(shortState(reply.taskState))) return faultOf(new RemoteTaskError(reply));
+  return { type: "answer", text, waiting: isWaitingReply(reply), data: reply.data, files: reply.files };
+}
+
+export function faultOf(error: unknown): ChatFault {
+  if (error instanceof AgentTimeoutError) return fault("timeout", error.message);
+  const isPeers = error instanceof A2AClientError && !(error instanceof ConfigError);
+  return fault(isPeers ? "agent_failed" : "failed", messageOf(error));
+}
+
+export function fault(code: ChatFault["code"], message: string): ChatFault {
+  return { type: "error", code, message };
+}
