@@ -14,17 +14,17 @@ const KEEP_ALIVE = ": keep-alive\n\n";
 type Batch = unknown[] | undefined;
 
 // One timer serves every open stream, and runs only while there is one.
-const openStreams = new Set<EventSource>();
+const openStreams = new Set<SseSource>();
 let ticker: NodeJS.Timeout | undefined;
 
-function track(source: EventSource): void {
+function track(source: SseSource): void {
   openStreams.add(source);
   ticker ??= setInterval(() => {
     for (const stream of openStreams) stream.keepAlive();
   }, KEEP_ALIVE_MS).unref();
 }
 
-function untrack(source: EventSource): void {
+function untrack(source: SseSource): void {
   openStreams.delete(source);
   if (openStreams.size > 0) return;
   clearInterval(ticker);
@@ -39,11 +39,10 @@ export interface StreamOptions {
 }
 
 /** Takes a batch only when the socket wants more, so a slow reader's backlog stays with the lifecycle, which caps it. */
-class EventSource implements UnderlyingDefaultSource<Uint8Array> {
+class SseSource implements UnderlyingDefaultSource<Uint8Array> {
   readonly #options: StreamOptions;
   #first: Promise<Batch> | undefined;
   #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
-  #waiting = false;
 
   constructor(options: StreamOptions, first: Promise<Batch>) {
     this.#options = options;
@@ -59,7 +58,6 @@ class EventSource implements UnderlyingDefaultSource<Uint8Array> {
     const { results, binding, id, logger } = this.#options;
     const next = this.#first ?? results.next();
     this.#first = undefined;
-    this.#waiting = true;
     try {
       const batch = await next;
       if (batch) this.#write(batch.map((result) => formatSSEEvent(binding.result(id, result))).join(""));
@@ -68,7 +66,6 @@ class EventSource implements UnderlyingDefaultSource<Uint8Array> {
       this.#write(formatSSEErrorEvent(binding.error(id, failureOf(error, logger))));
       this.#end();
     }
-    this.#waiting = false;
   }
 
   cancel(): void {
@@ -79,7 +76,7 @@ class EventSource implements UnderlyingDefaultSource<Uint8Array> {
 
   /** A reader that is behind needs none. */
   keepAlive(): void {
-    if (this.#waiting && (this.#controller?.desiredSize ?? 0) > 0) this.#write(KEEP_ALIVE);
+    if ((this.#controller?.desiredSize ?? 0) > 0) this.#write(KEEP_ALIVE);
   }
 
   #write(text: string): void {
@@ -92,19 +89,22 @@ class EventSource implements UnderlyingDefaultSource<Uint8Array> {
   }
 }
 
-/** Resolves when the first batch is there, or overdue. Until then, a refusal can still be an HTTP error. */
-function firstOrOverdue(first: Promise<Batch>): Promise<void> {
+/** Whether the first batch is overdue. Until it is, a refusal can still be an HTTP error. */
+function isOverdue(first: Promise<Batch>): Promise<boolean> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, KEEP_ALIVE_MS);
-    first.then(() => resolve(), reject).finally(() => clearTimeout(timer));
+    const timer = setTimeout(resolve, KEEP_ALIVE_MS, true);
+    first.then(() => resolve(false), reject).finally(() => clearTimeout(timer));
   });
 }
 
 /** An operation's results as server-sent events. Rejects where the operation is refused. */
 export async function eventStream(options: StreamOptions, hangUp: AbortSignal): Promise<ReadableStream<Uint8Array>> {
   const first = options.results.next();
-  await firstOrOverdue(first);
+  const overdue = await isOverdue(first);
+  const source = new SseSource(options, first);
+  const stream = new ReadableStream(source);
   // Nobody would read or cancel the body of a response to a caller that has already gone.
-  if (hangUp.aborted) options.results.close();
-  return new ReadableStream(new EventSource(options, first));
+  if (hangUp.aborted) await stream.cancel();
+  else if (overdue) source.keepAlive();
+  return stream;
 }

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { closeAgents, envelope, HEADERS, saying, serveAgent, type TestAgent } from "../../support/http-agent.ts";
 
@@ -177,17 +177,14 @@ describe("good input", () => {
     await fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
-  test("a store's exception goes to the log, and the caller gets only its id", async () => {
-    const broken = () => Promise.reject(new Error("password=hunter2"));
-    const agent = await serveAgent({ legacy: true, taskStore: { load: broken, save: broken, list: broken } });
+  test("an exception goes to the log, and the caller gets only its id", async () => {
+    const agent = await serveAgent({ legacy: true, extendedCard: () => Promise.reject(new Error("password=hunter2")) });
     const replies = [
-      await agent.rpc("GetTask", { id: "a" }),
-      await agent.rpc("SubscribeToTask", { id: "a" }),
-      await agent.rpc("tasks/get", { id: "a" }, { "a2a-version": undefined }),
-      await agent.rpc("tasks/resubscribe", { id: "a" }, { "a2a-version": undefined }),
-      await (await agent.rest("GET", "/tasks/a")).json(),
+      await agent.rpc("GetExtendedAgentCard"),
+      await agent.rpc("agent/getAuthenticatedExtendedCard", undefined, { "a2a-version": undefined }),
+      await (await agent.rest("GET", "/extendedAgentCard")).json(),
     ];
-    expect(replies.map(({ error }) => error.code)).toEqual([-32603, -32603, -32603, -32603, 500]);
+    expect(replies.map(({ error }) => error.code)).toEqual([-32603, -32603, 500]);
     expect(JSON.stringify(replies)).not.toContain("hunter2");
     const logged = agent.log.find(({ errorId }) => errorId && replies[0].error.message.includes(errorId));
     expect(logged.error.message).toBe("password=hunter2");

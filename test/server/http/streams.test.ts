@@ -119,15 +119,15 @@ test("a turn past the limit gets a quick 429", async () => {
 });
 
 test("a reader that stops reading is cut off with an error, and is not buffered for", async () => {
+  const finished = Promise.withResolvers<void>();
   const megabyte = "x".repeat(1 << 20);
-  const agent = await serveAgent({ limits: { streamBufferBytes: 4 << 20 } }, async (turn) => {
+  const agent = await serveAgent({ limits: { streamBufferBytes: 4 << 20, openStreams: 1 } }, async (turn) => {
     for (let sent = 0; sent < 40; sent++) {
       turn.chunk(megabyte);
       await new Promise((resolve) => setTimeout(resolve, 5));
     }
     finished.resolve();
   });
-  const finished = Promise.withResolvers<void>();
   const body = JSON.stringify(streaming());
   const headers = { ...HEADERS, host: "localhost", connection: "close", "content-length": body.length };
   const head = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
@@ -135,6 +135,8 @@ test("a reader that stops reading is cut off with an error, and is not buffered 
   await once(socket, "connect");
   socket.pause().write(`POST /a2a HTTP/1.1\r\n${head.join("")}\r\n${body}`);
   await finished.promise;
+  // The one place for a stream is free again once the reader has been given up on.
+  await until(async () => (await agent.rest("GET", "/tasks/nope:subscribe")).status !== 429);
 
   const received = Buffer.concat(await socket.toArray());
   expect(received.length).toBeLessThan(30 << 20);
