@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { Command, Option } from "commander";
+import { collect, headerOption, importOption, parsePort, parseSeconds } from "./arguments.ts";
+
+// Each action imports its own code, so that `--help` and `card` do not wait for a server to load.
+
+const DEFAULT_PORT = 8789;
+
+const EXIT_CODES = `
+Exit codes:
+  0    done
+  1    the agent could not be reached, or its task or the graph failed
+  2    a mistake in the arguments or in a file
+  3    the agent asked a question, and waits for the answer
+  130  interrupted
+
+Results go to standard output; progress and errors go to standard error.`;
+
+function withInputOptions(command: Command): Command {
+  return command
+    .option("-i, --input <port=value>", "set a port; the value is converted to its type (repeatable)", collect)
+    .option("-d, --data <json>", "set ports from a JSON object, or from a file given as @path")
+    .option("-f, --file <path>", "send a file (repeatable)", collect)
+    .option("--save <folder>", "write the files that come back to this folder");
+}
+
+function addServe(program: Command): void {
+  program
+    .command("serve")
+    .summary("serve an agent file")
+    .description("Serve an agent, and print its card's URL. The token is A2A_TOKEN; where that is unset, one is made.")
+    .argument("<file>", "an agent file (JSON, or a module's default export), or a saved graph")
+    .option("-p, --port <port>", "the port; 0 picks a free one", parsePort, DEFAULT_PORT)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--store <place>", "keep tasks in a SQLite file or at a postgres:// URL, not in memory")
+    .option("--legacy", "also serve protocol 0.3")
+    .option("--no-auth", "ask for no token; refused on a wildcard address")
+    .option("--public-url <url>", "the URL that callers use, behind a proxy")
+    .option("--allow-host <name>", "another Host header to accept (repeatable)", collect)
+    .addOption(importOption())
+    .addOption(
+      new Option("--log <level>", "the least level to log").choices(["debug", "info", "warn", "error"]).default("warn"),
+    )
+    .option("--json", "print the URLs as one line of JSON")
+    .action(async (file, options) => (await import("./serve.ts")).serve(file, options));
+}
+
+function addCall(program: Command): void {
+  const call = program
+    .command("call")
+    .summary("send an agent one message")
+    .description("Send an agent one message, and stream its answer. A2A_TOKEN, where set, is the bearer token.")
+    .argument("<url>", "the agent's base URL, endpoint or card")
+    .argument("[prompt...]", "the text; read from standard input where it is - or nothing else is sent");
+  withInputOptions(call)
+    .option("--skill <id>", "the skill to call")
+    .option("-c, --context <id>", "continue this conversation")
+    .option("--task <id>", "answer this waiting task, or with nothing to send, follow it")
+    .addOption(headerOption())
+    .option("--endpoint <url>", "call this endpoint, whatever the card names")
+    .option("--timeout <seconds>", "give up, and cancel the task, after this long (default: 300)", parseSeconds)
+    .option("--json", "print the whole reply as JSON")
+    .action(async (url, words, options) => (await import("./call.ts")).call(url, words, options));
+}
+
+function addCard(program: Command): void {
+  program
+    .command("card")
+    .description("show an agent's skills and their ports")
+    .argument("<url>", "the agent's base URL, endpoint or card")
+    .addOption(headerOption())
+    .option("--json", "print what the card says as JSON")
+    .action(async (url, options) => (await import("./card.ts")).card(url, options));
+}
+
+function addRun(program: Command): void {
+  const run = program
+    .command("run")
+    .description("run a saved graph once")
+    .argument("<graph>", "a graph as Workglow or the studio saves it")
+    .argument("[text...]", "text for the one required port still unset, else for prompt; - reads standard input");
+  withInputOptions(run)
+    .addOption(importOption())
+    .option("--json", "print every output port as JSON")
+    .action(async (file, words, options) => (await import("./run.ts")).run(file, words, options));
+}
+
+function addStudio(program: Command): void {
+  program
+    .command("studio")
+    .summary("wire, run and serve graphs on a canvas")
+    .description("Serve the studio on loopback, and print its link. It reads and writes only under this folder.")
+    .argument("[graph]", "the graph to open; it need not exist yet")
+    .option("-p, --port <port>", "the port (default: a free one)", parsePort)
+    .addOption(importOption())
+    .action(async (graph, options) => (await import("./studio.ts")).studio(graph, options));
+}
+
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const program = new Command("workglow-a2a")
+    .description("Serve, call and wire together Agent2Agent (A2A) agents.")
+    .version(version)
+    .showHelpAfterError("(--help lists the arguments.)")
+    .exitOverride()
+    .addHelpText("after", EXIT_CODES);
+  for (const add of [addServe, addCall, addCard, addRun, addStudio]) add(program);
+  return program;
+}

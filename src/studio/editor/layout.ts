@@ -1,0 +1,61 @@
+import { Graph as DagreGraph, layout } from "@dagrejs/dagre";
+import { type Graph, type GraphNode, idOf, type Point, positionOf } from "../graph/graph.ts";
+import { moveNodes } from "./edit.ts";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+type SizeOf = (node: GraphNode) => Size;
+
+/** Wide enough for a wire's curve to read as one. */
+const COLUMN_GAP = 72;
+/** A node grows downwards when it shows a result, so this much is kept free below it. */
+const ROW_GAP = 150;
+
+/** Lays a graph out from left to right, along its wires. */
+export function layOut(graph: Graph, sizeOf: SizeOf): Graph {
+  const sizes = new Map(graph.tasks.map((node) => [idOf(node), sizeOf(node)]));
+  // Dagre keeps nodes as an object's keys, so it is given numbers and never an id from a file.
+  const keys = new Map([...sizes.keys()].map((id, index) => [id, `n${index}`]));
+  const plan = new DagreGraph().setGraph({ rankdir: "LR", ranksep: COLUMN_GAP, nodesep: ROW_GAP });
+  for (const [id, key] of keys) plan.setNode(key, { ...sizes.get(id) });
+  for (const wire of graph.dataflows) {
+    const [from, to] = [keys.get(String(wire.sourceTaskId)), keys.get(String(wire.targetTaskId))];
+    if (from && to) plan.setEdge(from, to, {});
+  }
+  layout(plan);
+  const corners = [...keys].map(([id, key]): [string, Point] => {
+    const { x, y, width, height } = plan.node(key);
+    return [id, { x: x - width / 2, y: y - height / 2 }];
+  });
+  return moveNodes(graph, new Map(corners));
+}
+
+/** Places the nodes that have no position, as those of a graph written in code, below those that have one. */
+export function placeNewNodes(graph: Graph, sizeOf: SizeOf): Graph {
+  const unplaced = graph.tasks.filter((node) => !positionOf(node));
+  if (unplaced.length === 0) return graph;
+  const bottoms = graph.tasks.flatMap((node) => {
+    const position = positionOf(node);
+    return position ? [position.y + sizeOf(node).height + ROW_GAP] : [];
+  });
+  const top = Math.max(0, ...bottoms);
+  const positions = layOut({ ...graph, tasks: unplaced }, sizeOf).tasks.map((node): [string, Point] => {
+    const { x = 0, y = 0 } = positionOf(node) ?? {};
+    return [idOf(node), { x, y: y + top }];
+  });
+  return moveNodes(graph, new Map(positions));
+}
+
+/** The first spot from `wanted` rightwards where a node of this size covers no other. */
+export function freeSpot(graph: Graph, sizeOf: SizeOf, wanted: Point, size: Size): Point {
+  const boxes = graph.tasks.map((node) => ({ x: 0, y: 0, ...positionOf(node), ...sizeOf(node) }));
+  const inRow = boxes.filter((box) => box.y < wanted.y + size.height && wanted.y < box.y + box.height);
+  let { x } = wanted;
+  for (const box of inRow.toSorted((a, b) => a.x - b.x)) {
+    if (box.x < x + size.width + COLUMN_GAP && x < box.x + box.width + COLUMN_GAP) x = box.x + box.width + COLUMN_GAP;
+  }
+  return { x, y: wanted.y };
+}

@@ -1,0 +1,86 @@
+import { isJsonObject } from "../../util/json.ts";
+import { AGENT_TYPE, agentOf, type Graph, type GraphNode, idOf, MODEL_TYPE, type Shape } from "../graph/graph.ts";
+import type { TaskType } from "../server/catalog.ts";
+import type { Size } from "./layout.ts";
+import { type NodePorts, type Port, portsOfGraph, type Side } from "./ports.ts";
+
+/** In step with `.node` in the page's styles. */
+export const NODE_WIDTH = 232;
+const FRAME_HEIGHT = 66;
+const ROW_HEIGHT = 24;
+
+/** Ports that most graphs leave alone. They are folded away until they are wired, or asked for. */
+const RARELY_WIRED: Record<string, { inputs: string[]; outputs: string[] }> = {
+  [AGENT_TYPE]: {
+    inputs: ["agentUrl", "text", "contextId", "taskId", "taskState", "data", "files"],
+    outputs: ["contextId", "taskId", "taskState", "statusText", "data", "files"],
+  },
+  [MODEL_TYPE]: {
+    inputs: ["tools", "messages", "temperature", "maxTokens", "maxRounds", "approval", "outputSchema"],
+    outputs: ["messages", "rounds", "stopReason"],
+  },
+};
+
+/** All that it takes to draw a node. */
+export interface NodeView extends NodePorts {
+  node: GraphNode;
+  title: string;
+  subtitle: string;
+  category: string;
+  problem?: string;
+}
+
+/** What a node's shape depends on: not where it stands. */
+export function shapeKey({ type, defaults, config, subgraph }: GraphNode): string {
+  return JSON.stringify([type, defaults, { ...config, extras: undefined, title: undefined }, subgraph]);
+}
+
+function subtitleOf(node: GraphNode, type: TaskType | undefined): string {
+  const { agentUrl, model } = node.defaults ?? {};
+  if (node.type === AGENT_TYPE && typeof agentUrl === "string")
+    return agentUrl.replace(/^https?:\/\/|\/(\.well-known\/.*)?$/g, "");
+  const modelName = isJsonObject(model) ? model.name : model;
+  if (node.type === MODEL_TYPE && typeof modelName === "string") return modelName;
+  if (!type) return node.type;
+  return node.config?.title && node.config.title !== type.title ? type.title : type.category;
+}
+
+/** A view that has not changed is the same object as before, so that its node is not drawn again. */
+export function viewsOf(
+  graph: Graph,
+  types: ReadonlyMap<string, TaskType>,
+  shapeOf: (node: GraphNode) => Shape | undefined,
+  before: ReadonlyMap<string, NodeView>,
+): Map<string, NodeView> {
+  const ports = portsOfGraph(graph, (node) => ({ ...types.get(node.type), ...shapeOf(node) }));
+  return new Map(
+    graph.tasks.map((node) => {
+      const type = types.get(node.type);
+      const view: NodeView = {
+        ...(ports.get(idOf(node)) as NodePorts),
+        node,
+        title: String(node.config?.title || type?.title || node.type),
+        subtitle: subtitleOf(node, type),
+        category: type?.category ?? "",
+        problem: shapeOf(node)?.problem,
+      };
+      const old = before.get(idOf(node));
+      return [idOf(node), old?.node === node && JSON.stringify(old) === JSON.stringify(view) ? old : view];
+    }),
+  );
+}
+
+/** The ports to draw while a node is folded. */
+export function mainPorts(view: NodeView, side: keyof NodePorts): Port[] {
+  const rare = Object.hasOwn(RARELY_WIRED, view.node.type) ? RARELY_WIRED[view.node.type]?.[side] : undefined;
+  return view[side].ports.filter((port) => port.wired || !rare?.includes(port.name));
+}
+
+/** A folded node's size before it has run, known without drawing it. */
+export function sizeOfView(view: NodeView | undefined): Size {
+  if (!view) return { width: NODE_WIDTH, height: FRAME_HEIGHT + 3 * ROW_HEIGHT };
+  const rowsOf = (side: Side, name: keyof NodePorts): number => mainPorts(view, name).length + Number(side.open);
+  const rows = Math.max(rowsOf(view.inputs, "inputs"), rowsOf(view.outputs, "outputs"));
+  const extraRows = Number(Object.hasOwn(RARELY_WIRED, view.node.type)) + Number(agentOf(view.node) !== undefined);
+  return { width: NODE_WIDTH, height: FRAME_HEIGHT + (rows + extraRows) * ROW_HEIGHT };
+}

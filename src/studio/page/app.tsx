@@ -1,0 +1,33 @@
+import type { ReactNode } from "react";
+import { Canvas } from "./canvas/canvas.tsx";
+import { Dialogs } from "./dialogs/dialogs.tsx";
+import { Palette } from "./panels/palette.tsx";
+import { SidePanel } from "./panels/side-panel.tsx";
+import { Toolbar } from "./panels/toolbar.tsx";
+import { useStudio } from "./use-studio.ts";
+
+export function App(): ReactNode {
+  const fatal = useStudio((state) => state.fatal);
+  const isReady = useStudio((state) => state.file !== undefined);
+  const showsPalette = useStudio((state) => state.showsPalette);
+  const showsPanel = useStudio((state) => state.showsPanel);
+  if (fatal) {
+    return (
+      <p className="fatal" role="alert">
+        {fatal}
+      </p>
+    );
+  }
+  if (!isReady) return null;
+  return (
+    <>
+      <Toolbar />
+      <div className="workbench">
+        {showsPalette && <Palette />}
+        <Canvas />
+        {showsPanel && <SidePanel />}
+      </div>
+      <Dialogs />
+    </>
+  );
+}

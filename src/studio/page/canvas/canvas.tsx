@@ -1,0 +1,77 @@
+import { Background, type OnEdgesChange, type OnNodesChange, ReactFlow } from "@xyflow/react";
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { attachCamera, MIN_ZOOM } from "../state/camera.ts";
+import { move } from "../state/editing.ts";
+import { useStudio } from "../use-studio.ts";
+import { type TaskElement, taskElements, type WireElement, wireElements } from "./elements.ts";
+import { mayConnect, onConnect, onConnectEnd, onDrop, onSelectionChanges } from "./gestures.ts";
+import { Overlays } from "./overlays.tsx";
+import { TaskNode } from "./task-node.tsx";
+import { LooseWire, WireLine } from "./wire-line.tsx";
+import { ZoomControls } from "./zoom-controls.tsx";
+
+const NODE_TYPES = { task: TaskNode };
+const EDGE_TYPES = { wire: WireLine };
+const MULTI_SELECT_KEYS = ["Meta", "Control", "Shift"];
+const onEdgesChange: OnEdgesChange<WireElement> = (changes) => onSelectionChanges(changes.getByType("select"));
+const furniture = (
+  <>
+    <Background gap={20} size={1.4} />
+    <ZoomControls />
+  </>
+);
+
+function Flow(): ReactNode {
+  const views = useStudio((state) => state.views);
+  const wires = useStudio((state) => state.history.present.dataflows);
+  const selected = useStudio((state) => state.selected);
+  const element = useRef<HTMLDivElement>(null);
+  // A drag moves only these. The graph, its history and its draft hear of it once, when it ends.
+  const [nodes, setNodes] = useState<TaskElement[]>([]);
+  useLayoutEffect(() => setNodes((before) => taskElements(views, selected, before)), [views, selected]);
+  const edges = useMemo(() => wireElements(wires, views, selected), [wires, views, selected]);
+
+  const onNodesChange: OnNodesChange<TaskElement> = (changes) => {
+    setNodes((before) => changes.applyTo(before));
+    onSelectionChanges(changes.getByType("select"));
+    const dropped = changes
+      .getByType("position")
+      .flatMap(({ id, position, dragging }) => (position && !dragging ? [[id, position] as const] : []));
+    if (dropped.length > 0) move(new Map(dropped));
+  };
+
+  return (
+    <ReactFlow
+      ref={element}
+      nodes={nodes}
+      edges={edges}
+      nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
+      onInit={(flow) => element.current && attachCamera(flow, element.current)}
+      onNodesChange={onNodesChange}
+      onEdgesChange={onEdgesChange}
+      connectionLineComponent={LooseWire}
+      isValidConnection={mayConnect}
+      onConnect={onConnect}
+      onConnectEnd={onConnectEnd}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={onDrop}
+      deleteKeyCode={null}
+      multiSelectionKeyCode={MULTI_SELECT_KEYS}
+      minZoom={MIN_ZOOM}
+      maxZoom={1.75}
+      panOnScroll
+    >
+      {furniture}
+    </ReactFlow>
+  );
+}
+
+export function Canvas(): ReactNode {
+  return (
+    <main className="canvas" aria-label="Canvas">
+      <Flow />
+      <Overlays />
+    </main>
+  );
+}

@@ -1,0 +1,68 @@
+import type { ReactNode } from "react";
+import type { JsonObject } from "../../../util/json.ts";
+import { imageSource, oneLine, outcomeOf, tail } from "../../editor/values.ts";
+import { INPUT_TYPE } from "../../graph/graph.ts";
+import { type NodeRun, runOfNode } from "../../run/run-state.ts";
+import { showTab } from "../state/editing.ts";
+import { useStudio } from "../use-studio.ts";
+
+/** About what fits in the node. The panel has the rest. */
+const PREVIEW_LENGTH = 400;
+const PREVIEW_ROWS = 4;
+
+function Finished({ output }: { output: JsonObject }): ReactNode {
+  const { text, files, values } = outcomeOf(output);
+  const image = files.map(imageSource).find(Boolean);
+  const rows = [...(text ? [] : Object.entries(values)), ...files.map((file) => ["file", file] as const)];
+  return (
+    <>
+      {text && <span className="node-text">{text.slice(0, PREVIEW_LENGTH)}</span>}
+      {image && <img src={image} alt="" />}
+      {rows.slice(0, PREVIEW_ROWS).map(([name, value], index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: names repeat, and the rows never move.
+        <span className="node-value" key={index}>
+          <small>{name}</small> {oneLine(value)}
+        </span>
+      ))}
+    </>
+  );
+}
+
+function preview({ output, text, progress, status }: NodeRun): ReactNode {
+  if (output) return Object.keys(output).length > 0 && <Finished output={output} />;
+  if (text) {
+    return (
+      <span className="node-stream">
+        <span data-live={status === "streaming"}>{tail(text, PREVIEW_LENGTH)}</span>
+      </span>
+    );
+  }
+  return status === "running" && progress && <span className="node-text muted">{progress}</span>;
+}
+
+export function NodeResult({ id, type, problem }: { id: string; type: string; problem?: string }): ReactNode {
+  const run = useStudio((state) => runOfNode(state.run, id));
+  const error = problem ?? run?.error;
+  if (error) {
+    return (
+      <button
+        type="button"
+        className="node-result"
+        data-error
+        onClick={() => showTab(problem ? "settings" : "result", id)}
+      >
+        <span className="node-text" role="alert">
+          {error}
+        </span>
+      </button>
+    );
+  }
+  // An input node already shows its values beside its ports.
+  const content = run && type !== INPUT_TYPE && preview(run);
+  if (!content) return null;
+  return (
+    <button type="button" className="node-result" title="Show the whole result" onClick={() => showTab("result", id)}>
+      {content}
+    </button>
+  );
+}

@@ -1,0 +1,39 @@
+import { CircleAlert, Info, TriangleAlert, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button, IconButton } from "../controls.tsx";
+import { dismissToast } from "../state/dialogs.ts";
+import { useStudio } from "../use-studio.ts";
+import { QuestionCard } from "./question-card.tsx";
+import { Welcome } from "./welcome.tsx";
+
+const TOAST_ICONS = { plain: Info, warning: TriangleAlert, error: CircleAlert };
+
+function Toast(): ReactNode {
+  const toast = useStudio((state) => state.toast);
+  if (!toast) return null;
+  const Icon = TOAST_ICONS[toast.tone];
+  const act = (): void => {
+    dismissToast();
+    toast.action?.perform();
+  };
+  return (
+    <div className="toast" data-tone={toast.tone} role={toast.tone === "plain" ? "status" : "alert"}>
+      <Icon />
+      <p>{toast.text}</p>
+      {toast.action && <Button onClick={act}>{toast.action.label}</Button>}
+      <IconButton icon={X} label="Dismiss" onClick={dismissToast} />
+    </div>
+  );
+}
+
+export function Overlays(): ReactNode {
+  const isEmpty = useStudio((state) => state.views.size === 0);
+  const question = useStudio((state) => state.run.questions[0]);
+  return (
+    <>
+      {isEmpty && <Welcome />}
+      {question && <QuestionCard key={question.id} question={question} />}
+      <Toast />
+    </>
+  );
+}

@@ -1,0 +1,38 @@
+import {
+  CircleAlert,
+  CircleCheck,
+  CircleDashed,
+  CircleSlash,
+  CircleStop,
+  LoaderCircle,
+  type LucideIcon,
+  MessageCircleQuestion,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { type ShownStatus, STATUS_WORDS } from "../../editor/status.ts";
+
+const ICONS: Record<ShownStatus, LucideIcon> = {
+  queued: CircleDashed,
+  running: LoaderCircle,
+  streaming: LoaderCircle,
+  waiting: MessageCircleQuestion,
+  done: CircleCheck,
+  failed: CircleAlert,
+  stopped: CircleStop,
+  skipped: CircleSlash,
+};
+
+export function StatusMark({ status }: { status: ShownStatus }): ReactNode {
+  const Icon = ICONS[status];
+  return (
+    <span
+      className="status-mark"
+      data-status={status}
+      role="img"
+      aria-label={STATUS_WORDS[status]}
+      title={STATUS_WORDS[status]}
+    >
+      <Icon />
+    </span>
+  );
+}

@@ -1,0 +1,124 @@
+import { ArrowRight, FileJson } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button, keysInWords } from "../controls.tsx";
+import type { Dialog } from "../state/dialogs.ts";
+import { SHORTCUTS } from "../state/keyboard.ts";
+import { useStudio } from "../use-studio.ts";
+import { Modal } from "./modal.tsx";
+import { ServeDialog } from "./serve-dialog.tsx";
+
+type Of<Kind> = Extract<Dialog, { kind: Kind }>;
+
+function Choices({ close, action, careful }: { close: () => void; action: string; careful?: boolean }): ReactNode {
+  return (
+    <footer>
+      <Button data-first={careful} onClick={() => close()}>
+        Cancel
+      </Button>
+      <Button type="submit" tone="primary">
+        {action}
+      </Button>
+    </footer>
+  );
+}
+
+function Consent({ uses, close }: Of<"consent">): ReactNode {
+  return (
+    <Modal title="Use these values?" onClose={close} onSubmit={() => close("yes")}>
+      <p className="muted">
+        This graph reads them from the studio's environment. Allow it only if you trust each address with the value
+        beside it.
+      </p>
+      <ul className="list">
+        {uses.map(({ name, origin, unset }) => (
+          <li key={`${name} ${origin}`}>
+            <code>{`\${${name}}`}</code>
+            <ArrowRight aria-label="goes to" />
+            <span>{origin}</span>
+            {unset && <span className="chip">not set</span>}
+          </li>
+        ))}
+      </ul>
+      <Choices close={close} action="Allow" careful />
+    </Modal>
+  );
+}
+
+function Name({ title, suggestion, close }: Of<"name">): ReactNode {
+  const folder = useStudio((state) => state.folder);
+  return (
+    <Modal title={title} onClose={close} onSubmit={(fields) => close(String(fields.get("name")))}>
+      <div className="field">
+        <input
+          name="name"
+          aria-label="File name"
+          required
+          data-first
+          defaultValue={suggestion}
+          onFocus={(event) => event.target.select()}
+        />
+        <p className="hint">In {folder}</p>
+      </div>
+      <Choices close={close} action="Save" />
+    </Modal>
+  );
+}
+
+function Open({ paths, close }: Of<"open">): ReactNode {
+  const folder = useStudio((state) => state.folder);
+  return (
+    <Modal title="Open a graph" onClose={close}>
+      <p className="hint">{paths.length > 0 ? `In ${folder}` : `No graph has been saved in ${folder} yet.`}</p>
+      <div className="list">
+        {paths.map((path) => (
+          <button key={path} type="button" data-first onClick={() => close(path)}>
+            <FileJson /> {path}
+          </button>
+        ))}
+      </div>
+    </Modal>
+  );
+}
+
+function Help({ close }: Of<"help">): ReactNode {
+  return (
+    <Modal title="Shortcuts" onClose={close}>
+      <ul className="shortcuts">
+        {SHORTCUTS.map(({ keys: [keys = ""], label }) => (
+          <li key={label}>
+            {label} <kbd>{keysInWords(keys).replaceAll("+", " ")}</kbd>
+          </li>
+        ))}
+      </ul>
+      <a className="hint" href="/licenses.txt" target="_blank" rel="noreferrer">
+        Licences of the packages in this page
+      </a>
+    </Modal>
+  );
+}
+
+function OneDialog({ dialog }: { dialog: Dialog }): ReactNode {
+  switch (dialog.kind) {
+    case "consent":
+      return <Consent {...dialog} />;
+    case "name":
+      return <Name {...dialog} />;
+    case "open":
+      return <Open {...dialog} />;
+    case "help":
+      return <Help {...dialog} />;
+    case "serve":
+      return <ServeDialog close={dialog.close} />;
+    case "confirm":
+      return (
+        <Modal title={dialog.title} onClose={dialog.close} onSubmit={() => dialog.close("yes")}>
+          <p className="muted">{dialog.text}</p>
+          <Choices close={dialog.close} action={dialog.action} careful />
+        </Modal>
+      );
+  }
+}
+
+export function Dialogs(): ReactNode {
+  return useStudio((state) => state.dialogs).map((dialog) => <OneDialog key={dialog.id} dialog={dialog} />);
+}

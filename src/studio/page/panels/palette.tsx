@@ -1,0 +1,104 @@
+import { Search } from "lucide-react";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { agentUrlIn } from "../../editor/agent-node.ts";
+import { matches, paletteGroups } from "../../editor/palette.ts";
+import { AGENT_TYPE } from "../../graph/graph.ts";
+import type { TaskType } from "../../server/catalog.ts";
+import type { KnownAgent } from "../../server/studio.ts";
+import { TASK_DRAG_TYPE } from "../canvas/gestures.ts";
+import { addAgent } from "../state/agents.ts";
+import { dropNode } from "../state/editing.ts";
+import { SEARCH_ID } from "../state/keyboard.ts";
+import { TaskIcon } from "../task-icon.tsx";
+import { useStudio } from "../use-studio.ts";
+
+function AgentItem({ name, url }: KnownAgent): ReactNode {
+  return (
+    <button
+      type="button"
+      draggable
+      title={url}
+      onDragStart={(event) => event.dataTransfer.setData("text/plain", url)}
+      onClick={() => addAgent(url)}
+    >
+      <TaskIcon type={AGENT_TYPE} />
+      <span>{name}</span>
+    </button>
+  );
+}
+
+function TaskItem({ type, title, category, description, searching }: TaskType & { searching: boolean }): ReactNode {
+  return (
+    <button
+      type="button"
+      draggable
+      title={description}
+      onDragStart={(event) => event.dataTransfer.setData(TASK_DRAG_TYPE, type)}
+      onClick={() => dropNode({ type })}
+    >
+      <TaskIcon type={type} category={category} />
+      <span>{title}</span>
+      {searching && <small aria-hidden>{category}</small>}
+    </button>
+  );
+}
+
+export function Palette(): ReactNode {
+  const types = useStudio((state) => state.types);
+  const known = useStudio((state) => state.knownAgents);
+  const served = useStudio((state) => state.served);
+  const [search, setSearch] = useState("");
+  const typedUrl = agentUrlIn(search);
+  const agents = typedUrl
+    ? [{ name: "Add this agent", url: typedUrl }]
+    : [...known, ...served.map(({ name, cardUrl }) => ({ name, url: cardUrl }))].filter(({ name }) =>
+        matches(search, name),
+      );
+  const groups = paletteGroups(types.values(), search);
+
+  const addFirst = (event: FormEvent): void => {
+    event.preventDefault();
+    const [agent, task] = [agents[0], groups[0]?.[1][0]];
+    if (!search.trim()) return;
+    if (agent) addAgent(agent.url);
+    else if (task) dropNode({ type: task.type });
+    if (agent || task) setSearch("");
+  };
+  return (
+    <nav className="palette" aria-label="Palette">
+      <form onSubmit={addFirst}>
+        <Search />
+        <input
+          id={SEARCH_ID}
+          type="search"
+          aria-label="Search, or paste a URL"
+          placeholder="Search, or paste a URL"
+          autoComplete="off"
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+        />
+      </form>
+      <div className="palette-list">
+        {agents.length > 0 && (
+          <section>
+            <h3>Agents</h3>
+            {agents.map((agent) => (
+              <AgentItem key={agent.url} {...agent} />
+            ))}
+          </section>
+        )}
+        {groups.map(([heading, members]) => (
+          <section key={heading}>
+            <h3>{heading}</h3>
+            {members.map((type) => (
+              <TaskItem key={type.type} {...type} searching={search.trim() !== ""} />
+            ))}
+          </section>
+        ))}
+        {agents.length + groups.length === 0 && (
+          <p className="hint">No task fits “{search}”. Add your own with --import.</p>
+        )}
+      </div>
+    </nav>
+  );
+}

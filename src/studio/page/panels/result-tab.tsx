@@ -1,0 +1,58 @@
+import { Play } from "lucide-react";
+import type { ReactNode } from "react";
+import { durationInWords, STATUS_WORDS } from "../../editor/status.ts";
+import type { NodeView } from "../../editor/views.ts";
+import { idOf } from "../../graph/graph.ts";
+import { runOfNode } from "../../run/run-state.ts";
+import { Blank, CopyButton, Problem, Section } from "../controls.tsx";
+import { useStudio } from "../use-studio.ts";
+import { OutcomeView } from "../values/outcome-view.tsx";
+import { Prose } from "../values/prose.tsx";
+import { useSubjects } from "./use-subjects.ts";
+
+function NodeOutcome({ view }: { view: NodeView }): ReactNode {
+  const run = useStudio((state) => runOfNode(state.run, idOf(view.node)));
+  const { status = "skipped", output, text, error, milliseconds } = run ?? {};
+  const facts = (
+    <>
+      <small>{milliseconds === undefined ? STATUS_WORDS[status] : durationInWords(milliseconds)}</small>
+      {output && <CopyButton label="Copy as JSON" text={JSON.stringify(output, null, 2)} />}
+    </>
+  );
+  return (
+    <Section title={view.title} action={facts}>
+      {error && <Problem>{error}</Problem>}
+      {output ? <OutcomeView output={output} /> : text && <Prose text={text} growing={status === "streaming"} />}
+    </Section>
+  );
+}
+
+/** A graph's result is that of the nodes that feed no other. */
+export const isLast = (view: NodeView): boolean => !view.outputs.ports.some((port) => port.wired);
+
+export function Outcomes({ views }: { views: NodeView[] }): ReactNode {
+  const error = useStudio((state) => state.run.error);
+  const isOnANode = useStudio((state) => views.some((view) => runOfNode(state.run, idOf(view.node))?.error === error));
+  return (
+    <>
+      {error && !isOnANode && (
+        <Section title="The run failed">
+          <Problem>{error}</Problem>
+        </Section>
+      )}
+      {views.map((view) => (
+        <NodeOutcome key={idOf(view.node)} view={view} />
+      ))}
+    </>
+  );
+}
+
+export function ResultTab(): ReactNode {
+  const hasRun = useStudio((state) => state.run.status !== "idle");
+  const views = useSubjects(isLast);
+  return hasRun ? (
+    <Outcomes views={views} />
+  ) : (
+    <Blank icon={Play}>Run the graph, and its text, data and files show here.</Blank>
+  );
+}

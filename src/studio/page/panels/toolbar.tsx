@@ -1,0 +1,116 @@
+import {
+  FilePlus,
+  FolderOpen,
+  Keyboard,
+  MessagesSquare,
+  PanelLeft,
+  PanelRight,
+  Play,
+  Radio,
+  Redo2,
+  Save,
+  Square,
+  Undo2,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { STATUS_WORDS } from "../../editor/status.ts";
+import { StatusMark } from "../canvas/status-mark.tsx";
+import { Button, IconButton } from "../controls.tsx";
+import { ask } from "../state/dialogs.ts";
+import { redoEdit, undoEdit } from "../state/editing.ts";
+import { newFile, openFile, saveFile, saveFileAs } from "../state/files.ts";
+import { runGraph, stopRun } from "../state/running.ts";
+import { servedHere, serveGraph } from "../state/serving.ts";
+import { isUnsaved, set } from "../state/store.ts";
+import { useStudio } from "../use-studio.ts";
+
+function FileControls(): ReactNode {
+  const path = useStudio((state) => state.file?.path);
+  const unsaved = useStudio(isUnsaved);
+  const canUndo = useStudio((state) => state.history.past.length > 0);
+  const canRedo = useStudio((state) => state.history.future.length > 0);
+  return (
+    <>
+      <button type="button" className="file-name" title="Save under another name" onClick={saveFileAs}>
+        {path || "Untitled"}
+      </button>
+      {unsaved && <span className="chip">Unsaved</span>}
+      <hr />
+      <IconButton icon={FilePlus} label="New" onClick={newFile} />
+      <IconButton icon={FolderOpen} label="Open" keys="Mod+O" onClick={openFile} />
+      <IconButton icon={Save} label="Save" keys="Mod+S" onClick={saveFile} />
+      <hr />
+      <IconButton icon={Undo2} label="Undo" keys="Mod+Z" disabled={!canUndo} onClick={undoEdit} />
+      <IconButton icon={Redo2} label="Redo" keys="Mod+Shift+Z" disabled={!canRedo} onClick={redoEdit} />
+    </>
+  );
+}
+
+function RunControls(): ReactNode {
+  const status = useStudio(({ run }) => (run.questions.length > 0 ? "waiting" : run.status));
+  const canContinue = useStudio((state) => state.run.canContinue);
+  const isEmpty = useStudio((state) => state.views.size === 0);
+  const isServed = useStudio((state) => servedHere(state) !== undefined);
+  const isBusy = status === "running" || status === "waiting";
+  return (
+    <>
+      <span className="run-status" role="status" aria-label="Run">
+        {status !== "idle" && <StatusMark status={status} />}
+        {status !== "idle" && STATUS_WORDS[status]}
+      </span>
+      <Button icon={Radio} data-live={isServed} disabled={isEmpty && !isServed} onClick={serveGraph}>
+        {isServed ? "Serving" : "Serve"}
+      </Button>
+      {canContinue && (
+        <Button
+          icon={MessagesSquare}
+          title="Run again, in the same conversation with each agent"
+          disabled={isEmpty}
+          onClick={() => runGraph(true)}
+        >
+          Continue
+        </Button>
+      )}
+      {isBusy ? (
+        <Button icon={Square} tone="danger" keys="Mod+." onClick={stopRun}>
+          Stop
+        </Button>
+      ) : (
+        <Button icon={Play} tone="primary" keys="Mod+Enter" disabled={isEmpty} onClick={() => runGraph(false)}>
+          {canContinue ? "Run afresh" : "Run"}
+        </Button>
+      )}
+    </>
+  );
+}
+
+export function Toolbar(): ReactNode {
+  const showsPalette = useStudio((state) => state.showsPalette);
+  const showsPanel = useStudio((state) => state.showsPanel);
+  return (
+    <header className="toolbar">
+      <div className="brand">
+        <img src="/icon.svg" alt="" />
+        <h1>
+          Workglow <span>studio</span>
+        </h1>
+        <IconButton
+          icon={PanelLeft}
+          label="Palette"
+          aria-pressed={showsPalette}
+          onClick={() => set({ showsPalette: !showsPalette })}
+        />
+      </div>
+      <FileControls />
+      <RunControls />
+      <hr />
+      <IconButton icon={Keyboard} label="Shortcuts" keys="?" onClick={() => ask({ kind: "help" })} />
+      <IconButton
+        icon={PanelRight}
+        label="Side panel"
+        aria-pressed={showsPanel}
+        onClick={() => set({ showsPanel: !showsPanel })}
+      />
+    </header>
+  );
+}

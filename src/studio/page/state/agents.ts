@@ -1,0 +1,41 @@
+import { withCard } from "../../editor/agent-node.ts";
+import { updateNode } from "../../editor/edit.ts";
+import { AGENT_TYPE, findNode, type Point } from "../../graph/graph.ts";
+import { call } from "./api.ts";
+import { dropNode, edit, setField } from "./editing.ts";
+import { type CardState, canvas, graph, set, state } from "./store.ts";
+
+function setCard(id: string, card: CardState): void {
+  set({ cards: new Map(state().cards).set(id, card) });
+}
+
+/** Gives an agent's node the name, skills and ports of its card. A failure shows on the node, which stays. */
+export async function readCard(id: string): Promise<void> {
+  const [asked, askedOn, { reason }] = [findNode(graph(), id), canvas(), state().history];
+  if (!asked) return;
+  const reading: CardState = { reading: true };
+  setCard(id, reading);
+  const isStillWanted = (): boolean => canvas() === askedOn && state().cards.get(id) === reading;
+  try {
+    const found = await call("discover", { node: asked });
+    if (!isStillWanted()) return;
+    setCard(id, { card: found.card });
+    // Under the reason of the edit that called for it, so that one undo takes back both.
+    if (findNode(graph(), id))
+      edit(
+        updateNode(graph(), id, (node) => withCard(node, found)),
+        reason,
+      );
+  } catch (error) {
+    if (isStillWanted()) setCard(id, { error: (error as Error).message });
+  }
+}
+
+export function addAgent(agentUrl: string, at?: Point): void {
+  void readCard(dropNode({ type: AGENT_TYPE, defaults: { agentUrl } }, at));
+}
+
+export function chooseSkill(id: string, skill: string): void {
+  setField(id, "config", "skill", skill);
+  void readCard(id);
+}

@@ -1,0 +1,68 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import type { Observable } from "rxjs";
+import type { actions } from "../../server/actions.ts";
+import type { SecretUse } from "../../server/consent.ts";
+import { ask, Declined } from "./dialogs.ts";
+
+type Actions = typeof actions;
+type RequestOf<Name extends keyof Actions> = NonNullable<Actions[Name]["request"]>;
+export type ResultOf<Name extends keyof Actions> = Awaited<ReturnType<Actions[Name]["perform"]>>;
+type ValueOf<Name extends keyof Actions> = ResultOf<Name> extends Observable<infer Value> ? Value : never;
+
+const KEY = "key";
+export const UNREACHABLE = "The studio does not answer. Is it still running in its terminal?";
+
+/** The studio turned a request down. A file that is in the way comes with its `version`. */
+export class ApiError extends Error {
+  readonly version: string | undefined;
+
+  constructor(message: string, version?: string) {
+    super(message);
+    this.version = version;
+  }
+}
+
+/** Trades the link's token for the key. A browser that has been in before keeps the key that it has. */
+export async function signIn(token: string): Promise<void> {
+  const response = await fetch("/session", { method: "POST", body: token });
+  if (response.ok) localStorage.setItem(KEY, (await response.json()).key);
+}
+
+/** Posts a request. Where it would send a secret somewhere new, the person is asked first. */
+async function post(name: string, request: unknown, signal?: AbortSignal): Promise<Response> {
+  const headers = { authorization: `Bearer ${localStorage.getItem(KEY)}`, "content-type": "application/json" };
+  const response = await fetch(`/api/${name}`, {
+    method: "POST",
+    headers,
+    body: JSON.stringify(request),
+    signal,
+  }).catch(() => {
+    throw new ApiError(UNREACHABLE);
+  });
+  if (response.ok) return response;
+  const { error, version, uses }: { error: string; version?: string; uses?: SecretUse[] } = await response.json();
+  if (!uses) throw new ApiError(error, version);
+  if (!(await ask({ kind: "consent", uses }))) throw new Declined("Nothing was sent.");
+  await call("agree", { uses });
+  return post(name, request, signal);
+}
+
+export async function call<Name extends keyof Actions>(name: Name, request: RequestOf<Name>): Promise<ResultOf<Name>> {
+  return (await (await post(name, request)).json()).result;
+}
+
+export async function stream<Name extends "watch" | "chat">(
+  name: Name,
+  request: RequestOf<Name>,
+  signal: AbortSignal,
+  onValue: (value: ValueOf<Name>) => void,
+): Promise<void> {
+  const { body } = await post(name, request, signal);
+  await body
+    ?.pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream())
+    .pipeTo(new WritableStream({ write: ({ data }) => onValue(JSON.parse(data)) }), { signal })
+    .catch(() => {
+      throw new ApiError(UNREACHABLE);
+    });
+}

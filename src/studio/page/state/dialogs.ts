@@ -1,0 +1,61 @@
+import type { SecretUse } from "../../server/consent.ts";
+import { set } from "./store.ts";
+
+/** Long enough to read two lines twice. An error stays until it is closed. */
+const TOAST_MS = 6_000;
+
+export type Prompt =
+  | { kind: "consent"; uses: SecretUse[] }
+  | { kind: "confirm"; title: string; text: string; action: string }
+  | { kind: "name"; title: string; suggestion: string }
+  | { kind: "open"; paths: string[] }
+  | { kind: "serve" }
+  | { kind: "help" };
+
+/** Closing it with no answer is a no. */
+export type Dialog = Prompt & { id: string; close: (answer?: string) => void };
+
+export interface Toast {
+  text: string;
+  tone: "plain" | "warning" | "error";
+  action?: { label: string; perform: () => void };
+}
+
+/** The person said no, which needs no telling. */
+export class Declined extends Error {}
+
+export function ask(prompt: Prompt): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const id = crypto.randomUUID();
+    const close = (answer?: string): void => {
+      set(({ dialogs }) => ({ dialogs: dialogs.filter((dialog) => dialog.id !== id) }));
+      resolve(answer);
+    };
+    set(({ dialogs }) => ({ dialogs: [...dialogs, { ...prompt, id, close }] }));
+  });
+}
+
+let toastTimer: ReturnType<typeof setTimeout> | undefined;
+
+export function dismissToast(): void {
+  set({ toast: undefined });
+}
+
+export function tell(text: string, tone: Toast["tone"] = "plain", action?: Toast["action"]): void {
+  clearTimeout(toastTimer);
+  set({ toast: { text, tone, action } });
+  if (tone !== "error") toastTimer = setTimeout(dismissToast, TOAST_MS);
+}
+
+/** Makes a command of some work: whatever goes wrong in it is shown. */
+export function command<Args extends unknown[]>(
+  work: (...args: Args) => Promise<unknown>,
+): (...args: Args) => Promise<void> {
+  return async (...args) => {
+    try {
+      await work(...args);
+    } catch (error) {
+      if (!(error instanceof Declined)) tell((error as Error).message, "error");
+    }
+  };
+}

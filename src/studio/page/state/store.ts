@@ -1,0 +1,74 @@
+import { createStore } from "zustand/vanilla";
+import { type History, startHistory } from "../../editor/history.ts";
+import type { Turn } from "../../editor/transcript.ts";
+import type { NodeView } from "../../editor/views.ts";
+import { EMPTY_GRAPH, type Graph } from "../../graph/graph.ts";
+import { NO_RUN, type RunState } from "../../run/run-state.ts";
+import type { TaskType } from "../../server/catalog.ts";
+import type { ServedGraph } from "../../server/served.ts";
+import type { KnownAgent } from "../../server/studio.ts";
+import type { Dialog, Toast } from "./dialogs.ts";
+
+export type Tab = "settings" | "result" | "calls" | "chat";
+
+export interface OpenFile {
+  /** Names this graph's runs and conversations to the studio, through reloads and renames. */
+  canvas: string;
+  /** Empty until it is first saved. */
+  path: string;
+  version?: string;
+  saved: Graph;
+}
+
+export interface CardState {
+  reading?: boolean;
+  error?: string;
+  card?: unknown;
+}
+
+export interface State {
+  /** Undefined while the page starts. */
+  file?: OpenFile;
+  /** Why the page could not start. */
+  fatal?: string;
+  folder: string;
+  types: ReadonlyMap<string, TaskType>;
+  knownAgents: KnownAgent[];
+  served: ServedGraph[];
+  history: History<Graph>;
+  views: ReadonlyMap<string, NodeView>;
+  /** The ids of nodes and wires. */
+  selected: ReadonlySet<string>;
+  cards: ReadonlyMap<string, CardState>;
+  run: RunState;
+  chat: Turn[];
+  tab: Tab;
+  showsPalette: boolean;
+  showsPanel: boolean;
+  /** The last one is on top. */
+  dialogs: Dialog[];
+  toast?: Toast;
+}
+
+export const store = createStore<State>(() => ({
+  folder: "",
+  types: new Map(),
+  knownAgents: [],
+  served: [],
+  history: startHistory(EMPTY_GRAPH),
+  views: new Map(),
+  selected: new Set(),
+  cards: new Map(),
+  run: NO_RUN,
+  chat: [],
+  tab: "settings",
+  showsPalette: true,
+  showsPanel: true,
+  dialogs: [],
+}));
+
+export const { getState: state, setState: set } = store;
+
+export const graph = (): Graph => state().history.present;
+export const canvas = (): string => state().file?.canvas ?? "";
+export const isUnsaved = ({ file, history }: State): boolean => history.present !== file?.saved;

@@ -1,0 +1,48 @@
+import { randomUUID } from "node:crypto";
+import type { IHumanConnector, IHumanRequest, IHumanResponse } from "@workglow/util";
+import type { RunEvent } from "./run-state.ts";
+
+export type Answer = Pick<IHumanResponse, "action" | "content">;
+
+/** Workglow's human connector, with the page as the human. */
+export class Questions {
+  readonly #waiting = new Map<string, (answer: Answer) => void>();
+  readonly #emit: (event: RunEvent) => void;
+
+  constructor(emit: (event: RunEvent) => void) {
+    this.#emit = emit;
+  }
+
+  connectorFor(node: string): IHumanConnector {
+    return { send: (request, signal) => this.#ask(node, request, signal) };
+  }
+
+  /** False where the question is no longer open. */
+  answer(id: string, answer: Answer): boolean {
+    const resolve = this.#waiting.get(id);
+    resolve?.(answer);
+    return resolve !== undefined;
+  }
+
+  async #ask(node: string, request: IHumanRequest, signal: AbortSignal): Promise<IHumanResponse> {
+    const { requestId, message, contentSchema: schema, contentData: data } = request;
+    signal.throwIfAborted();
+    if (!request.expectsResponse) {
+      this.#emit({ type: "node", node, change: { text: message } });
+      return { requestId, action: "accept", content: undefined, done: true };
+    }
+    const id = randomUUID();
+    const { promise, resolve, reject } = Promise.withResolvers<Answer>();
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    this.#waiting.set(id, resolve);
+    this.#emit({ type: "question", question: { id, node, message, schema, data } });
+    try {
+      return { requestId, ...(await promise), done: true };
+    } finally {
+      signal.removeEventListener("abort", abort);
+      this.#waiting.delete(id);
+      this.#emit({ type: "answered", id });
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { isJsonObject } from "../../util/json.ts";
+import { parseJsonc } from "../../util/jsonc.ts";
+import { parseSavedGraph, savedGraphSchema } from "../../util/saved-graph.ts";
+import { EMPTY_GRAPH, type Graph } from "../graph/graph.ts";
+import { type LiteralSecret, withoutLiteralSecrets } from "../graph/secrets.ts";
+import { Refusal } from "./refusal.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** The list is for a person to pick from, and a folder of data may hold far more JSON files than graphs. */
+const MAX_FILES_TRIED = 2_000;
+
+export interface OpenedGraph {
+  path: string;
+  graph: Graph;
+  /** Absent where the file does not exist yet. */
+  version?: string;
+  /** Secrets that the file holds written out. The page gets `${NAME}` in their place. */
+  secrets: LiteralSecret[];
+}
+
+/** Checked as `run` checks it, except that a graph in the making may be empty, and unknown fields are kept. */
+function asGraph(json: unknown, path: string): Graph {
+  if (isJsonObject(json) && json.tasks === undefined && json.graph !== undefined) {
+    throw new Refusal(400, `${path} is an agent file. The studio opens a graph: { "tasks": […], "dataflows": […] }.`);
+  }
+  const issues = savedGraphSchema.safeParse(json).error?.issues ?? [];
+  const isMistake = ({ code, path }: (typeof issues)[number]): boolean =>
+    code !== "unrecognized_keys" && !(code === "too_small" && path.join() === "tasks");
+  if (issues.some(isMistake)) parseSavedGraph(json, path);
+  const graph = json as Partial<Graph>;
+  return { ...graph, tasks: graph.tasks ?? [], dataflows: graph.dataflows ?? [] };
+}
+
+function parse(text: string, path: string): unknown {
+  try {
+    return parseJsonc(text) ?? EMPTY_GRAPH;
+  } catch (error) {
+    throw new Refusal(400, `${path}, ${(error as Error).message}`);
+  }
+}
+
+export async function openGraph(workspace: Workspace, given: string): Promise<OpenedGraph> {
+  const path = await workspace.nameOf(given);
+  const stored = await workspace.read(path);
+  if (!stored?.text.trim()) return { path, graph: EMPTY_GRAPH, version: stored?.version, secrets: [] };
+  const { graph, found } = withoutLiteralSecrets(asGraph(parse(stored.text, path), path));
+  return { path, graph, version: stored.version, secrets: found };
+}
+
+/** Refuses a graph that would write a secret down. */
+export function assertSavable(graph: Graph): void {
+  const [secret] = withoutLiteralSecrets(graph).found;
+  if (!secret) return;
+  const fix = `Put it in the environment and write ${secret.instead}`;
+  throw new Refusal(400, `${secret.where} holds a literal secret, which is never saved. ${fix}`);
+}
+
+export async function listGraphs(workspace: Workspace): Promise<string[]> {
+  const graphs: string[] = [];
+  let tried = 0;
+  for await (const path of workspace.jsonFiles()) {
+    if (++tried > MAX_FILES_TRIED) break;
+    const text = await workspace.read(path).then(
+      (stored) => stored?.text ?? "",
+      () => "",
+    );
+    if (text.includes('"dataflows"') && (await openGraph(workspace, path).catch(() => false))) graphs.push(path);
+  }
+  return graphs;
+}

@@ -1,0 +1,49 @@
+import { LRUCache } from "lru-cache";
+import { Runner } from "../run/runner.ts";
+import { CanvasChat } from "./chat.ts";
+import { Consent } from "./consent.ts";
+import { ServedGraphs } from "./served.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Far more graphs than one person has open. The one longest unused loses its results and its conversations. */
+const MAX_CANVASES = 50;
+
+/** An agent that the palette offers. */
+export interface KnownAgent {
+  name: string;
+  url: string;
+}
+
+interface Canvas {
+  runner: Runner;
+  chat: CanvasChat;
+}
+
+/** What the studio's process holds for its pages. The graphs being edited are the pages' own. */
+export class Studio {
+  readonly consent = new Consent();
+  readonly served = new ServedGraphs();
+  readonly workspace: Workspace;
+  readonly firstGraph: string | undefined;
+  readonly agents: KnownAgent[];
+  readonly #canvases = new LRUCache<string, Canvas>({
+    max: MAX_CANVASES,
+    memoMethod: () => ({ runner: new Runner(), chat: new CanvasChat() }),
+    dispose: ({ runner }) => void runner.stop(),
+  });
+
+  constructor(workspace: Workspace, firstGraph: string | undefined, agents: KnownAgent[]) {
+    this.workspace = workspace;
+    this.firstGraph = firstGraph;
+    this.agents = agents;
+  }
+
+  canvas(id: string): Canvas {
+    return this.#canvases.memo(id);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#canvases.values()].map(({ runner }) => runner.stop()));
+    await this.served.close();
+  }
+}

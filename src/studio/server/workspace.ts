@@ -1,0 +1,100 @@
+import { createHash, randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { lstat, mkdir, open, readdir, readFile, realpath, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { Refusal } from "./refusal.ts";
+
+/** Far more than a graph needs, and little enough to parse at once. */
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+/** The studio may be started in a home folder, and the list of its graphs should still come at once. */
+const MAX_FOLDERS_LISTED = 500;
+const JSON_FILE = /\.jsonc?$/i;
+
+/** A file's text, and a fingerprint by which a later write can tell that no one else has changed it. */
+export interface Stored {
+  text: string;
+  version: string;
+}
+
+const versionOf = (text: string): string => createHash("sha256").update(text).digest("base64url");
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== "ENOENT") throw error;
+  return undefined;
+}
+
+/** Follows links as far as the path exists. A link to nowhere is an error, since it could lead anywhere. */
+async function followLinks(path: string): Promise<string> {
+  if (await lstat(path).catch(unlessMissing)) return realpath(path);
+  return join(await followLinks(dirname(path)), basename(path));
+}
+
+/** The JSON files under the folder that the studio was started in. It touches no others. */
+export class Workspace {
+  readonly root: string;
+
+  constructor(root: string) {
+    this.root = realpathSync(root);
+  }
+
+  /** A path's name from the root, with `/`. */
+  async nameOf(path: string): Promise<string> {
+    const name = relative(this.root, await followLinks(resolve(this.root, path)));
+    if (isAbsolute(name) || name.split(sep)[0] === "..") {
+      throw new Refusal(403, `${path} is outside ${this.root}, the folder that the studio was started in.`);
+    }
+    if (!JSON_FILE.test(name)) throw new Refusal(400, `${path} is not a .json file, and the studio touches no others.`);
+    return name.split(sep).join("/");
+  }
+
+  async read(path: string): Promise<Stored | undefined> {
+    const file = join(this.root, await this.nameOf(path));
+    const found = await stat(file).catch(unlessMissing);
+    if (!found) return undefined;
+    if (!found.isFile()) throw new Refusal(400, `${path} is not a file.`);
+    if (found.size > MAX_FILE_BYTES) throw new Refusal(413, `${path} is larger than ${MAX_FILE_BYTES >> 20} MiB.`);
+    const text = await readFile(file, "utf8");
+    return { text, version: versionOf(text) };
+  }
+
+  /** Writes all or nothing, and only over the version that the page knows of. Gives the new version. */
+  async write(path: string, value: unknown, known: string | undefined): Promise<string> {
+    const current = await this.read(path);
+    if (current && current.version !== known) {
+      const why = known ? "has changed on disk since it was opened" : "already exists";
+      throw new Refusal(409, `${path} ${why}.`, { version: current.version });
+    }
+    const text = `${JSON.stringify(value, null, 2)}\n`;
+    await replaceFile(join(this.root, await this.nameOf(path)), text);
+    return versionOf(text);
+  }
+
+  /** The nearest first, passing over hidden folders, packages and links. */
+  async *jsonFiles(): AsyncGenerator<string> {
+    const folders = [""];
+    for (const folder of folders) {
+      for (const entry of await readdir(join(this.root, folder), { withFileTypes: true }).catch(() => [])) {
+        if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
+        if (entry.isFile() && JSON_FILE.test(entry.name)) yield folder + entry.name;
+        if (entry.isDirectory() && folders.length < MAX_FOLDERS_LISTED) folders.push(`${folder}${entry.name}/`);
+      }
+    }
+  }
+}
+
+async function replaceFile(file: string, text: string): Promise<void> {
+  await mkdir(dirname(file), { recursive: true });
+  const mode = (await stat(file).catch(unlessMissing))?.mode;
+  const temporary = join(dirname(file), `.${randomUUID()}.tmp`);
+  const handle = await open(temporary, "wx", mode);
+  try {
+    await handle.writeFile(text);
+    await handle.sync();
+    await handle.close();
+    await rename(temporary, file);
+  } catch (error) {
+    await handle.close();
+    await rm(temporary, { force: true });
+    throw error;
+  }
+}

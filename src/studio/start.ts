@@ -1,0 +1,56 @@
+import { listen } from "../server/http/listen/index.ts";
+import type { Listener } from "../server/http/listen/listener.ts";
+import { Access } from "./server/access.ts";
+import { createStudioApp } from "./server/app.ts";
+import { openGraph } from "./server/graph-files.ts";
+import { loadPage } from "./server/page-files.ts";
+import { type KnownAgent, Studio } from "./server/studio.ts";
+import { Workspace } from "./server/workspace.ts";
+
+export interface StudioOptions {
+  /** The studio reads and writes under this folder only. */
+  folder: string;
+  /** The file to open first. It need not exist yet. */
+  graph?: string;
+  /** A free one by default. */
+  port?: number;
+  /** Agents for the palette to offer. */
+  agents?: KnownAgent[];
+  /** Is given the link that works now, when someone comes with one that has been used. */
+  onNewLink?: (url: string) => void;
+}
+
+export interface StudioHandle {
+  /** Lets one browser in. Once it has, this is the link for the next. */
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** Serves the studio on loopback. Its palette holds the tasks that are registered. */
+export async function startStudio({
+  folder,
+  graph,
+  port = 0,
+  agents = [],
+  onNewLink,
+}: StudioOptions): Promise<StudioHandle> {
+  const workspace = new Workspace(folder);
+  const first = graph === undefined ? undefined : await openGraph(workspace, graph);
+  const studio = new Studio(workspace, first?.path, agents);
+  const link = (): string => `http://127.0.0.1:${listener.port}/?token=${access.token}`;
+  const access: Access = new Access(() => onNewLink?.(link()));
+  const app = createStudioApp(studio, access, await loadPage(), () => listener.port);
+  const listener: Listener = await listen({ fetch: app.fetch, address: "127.0.0.1", port });
+
+  return {
+    get url() {
+      return link();
+    },
+    async close() {
+      await studio.close();
+      const stopped = listener.stop();
+      listener.destroy();
+      await stopped;
+    },
+  };
+}
