@@ -19,13 +19,31 @@ function syntaxError(problem: string, line: number, column: number): SyntaxError
   return new SyntaxError(`line ${line + 1}, column ${column + 1}: ${problem}.`);
 }
 
+/** UTF-16 is what Windows PowerShell writes. JSON starts with an ASCII character, so a zero byte gives it away. */
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff || (first !== 0 && second === 0)) return "utf-16le";
+  return first === 0xfe || first === 0 ? "utf-16be" : "utf-8";
+}
+
+function decode(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    const lines = new TextDecoder(encoding).decode(bytes).split("\uFFFD", 1).join("").split("\n");
+    const problem = `this is not ${encoding.toUpperCase()} text. Save the file as UTF-8`;
+    throw syntaxError(problem, lines.length - 1, lines.at(-1)?.length ?? 0);
+  }
+}
+
 /**
- * Reads JSON as people save it: with a byte order mark, comments or trailing commas.
+ * Reads JSON as people save it: with a byte order mark, comments or trailing commas; as bytes, in UTF-8 or UTF-16.
  * A mistake, or a name given twice, throws a `SyntaxError` with the line and column.
  *
  * @example parseJsonc('{ "port": 8789, } // the desk') // { port: 8789 }
  */
-export function parseJsonc(text: string): unknown {
+export function parseJsonc(source: string | Uint8Array): unknown {
+  const text = typeof source === "string" ? source : decode(source);
   const root: unknown[] = [];
   const open: Container[] = [root];
   let name = "";

@@ -50,6 +50,8 @@ export function gather(binder: InputBinder, messages: Message[]): Gathered {
     const isAnswer = asked !== undefined && !Object.hasOwn(ports, asked);
     const miss = text?.trim() ? tryText(binder, text, ports, isAnswer ? asked : undefined) : undefined;
     refusal = isAnswer ? miss : undefined;
+    // An opening line that is no value for the missing port may still say what is wanted.
+    if (text && miss && !isAnswer && binder.takesPrompt) tryText(binder, text, ports, "prompt");
     [asked] = binder.missing(ports);
   }
   return asked === undefined ? { ports } : { ports, question: questionFor(binder, asked, refusal) };

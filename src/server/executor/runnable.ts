@@ -22,7 +22,8 @@ export interface Instance {
 export interface Runnable {
   inputs: Inputs;
   outputs: Outputs;
-  instantiate(ports: JsonObject): Instance;
+  /** `hostPorts` is for a graph that its host runs by hand. */
+  instantiate(ports: JsonObject, hostPorts?: JsonObject): Instance;
 }
 
 export function taskInstance(task: ITask, ports: JsonObject): Instance {
@@ -51,10 +52,13 @@ export function taskRunnable(saved: SavedTask): Runnable {
   };
 }
 
-function enter(graph: TaskGraph, entries: Map<unknown, Inputs>, ports: JsonObject): void {
-  for (const [id, { open }] of entries) {
+function enter(graph: TaskGraph, entries: Map<unknown, Inputs>, ports: JsonObject, hostPorts: JsonObject): void {
+  for (const [id, { open, withheld }] of entries) {
     const node = graph.getTask(id);
-    const values = Object.entries(ports).filter(([name]) => open.has(name));
+    const values = [
+      ...Object.entries(hostPorts).filter(([name]) => withheld.has(name)),
+      ...Object.entries(ports).filter(([name]) => open.has(name)),
+    ];
     if (node && values.length > 0) node.defaults = { ...node.defaults, ...Object.fromEntries(values) };
   }
 }
@@ -67,9 +71,9 @@ export function graphRunnable(original: SavedGraph): Runnable {
   return {
     inputs: mergeInputs([...entries.values()]),
     outputs: outputsOf(resultNodesOf(sample)),
-    instantiate(ports) {
+    instantiate(ports, hostPorts = {}) {
       const graph = createGraph(saved);
-      enter(graph, entries, ports);
+      enter(graph, entries, ports, hostPorts);
       return {
         nodes: graph.getTasks(),
         resultNodes: resultIds.flatMap((id) => graph.getTask(id) ?? []),

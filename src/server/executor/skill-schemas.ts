@@ -49,7 +49,7 @@ export function missingPorts({ inputSchema }: Skill, inputs: Inputs, field: stri
 
 /** A skill as its card shows it: with schemas, and with no port that is not the caller's. */
 export function publishedSkill(skill: Skill, { inputs, outputs }: Runnable): Skill {
-  const hidden = new Set([...inputs.withheld, ...unusedPorts(skill, inputs)]);
+  const hidden = new Set([...inputs.withheld.keys(), ...unusedPorts(skill, inputs)]);
   const input = withoutPorts(inputSchemaFor(skill, inputs), (name) => hidden.has(name));
   const output = outputSchemaFor(skill, outputs);
   return {

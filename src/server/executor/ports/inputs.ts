@@ -13,7 +13,7 @@ export interface Inputs {
   /** Those that a skill with no schema offers. */
   offered: PortSet;
   /** The ports that the host has set, or alone may set. */
-  withheld: Set<string>;
+  withheld: Map<string, JsonObject>;
   /** Required ports that nobody can set. */
   starved: string[];
   /** It takes ports of any name. */
@@ -23,6 +23,10 @@ export interface Inputs {
 /** `toJSON()` saves an empty list or object for a port of that type which nobody set. */
 function isSet(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : value !== undefined;
+}
+
+function schemasOf(names: string[], ports: PortSet): Map<string, JsonObject> {
+  return new Map(names.map((name) => [name, ports.get(name)?.schema ?? {}]));
 }
 
 function takesAny(node: ITask): boolean {
@@ -44,9 +48,11 @@ export function taskInputs(node: ITask, defaults: JsonObject = {}): Inputs {
   const isHosts = (port: string): boolean =>
     (declared.get(port)?.required ? isSet(defaults[port]) : defaults[port] !== undefined) ||
     isHostInput({ node, port });
-  const withheld = new Set([...declared.keys(), ...Object.keys(defaults)].filter(isHosts));
+  const withheld = schemasOf([...declared.keys(), ...Object.keys(defaults)].filter(isHosts), declared);
   const open = filterPorts(declared, (name) => !withheld.has(name));
-  const starved = [...withheld].filter((name) => declared.get(name)?.required && node.defaults[name] === undefined);
+  const starved = [...withheld.keys()].filter(
+    (name) => declared.get(name)?.required && node.defaults[name] === undefined,
+  );
   return { open, offered: offerOf(open), withheld, starved, takesAny: takesAny(node) };
 }
 
@@ -63,7 +69,7 @@ function wiredInputs(graph: TaskGraph, node: ITask): PortSet {
     }
     const port =
       wire.getTransforms().length > 0 ? undefined : portSetOf(target.inputSchema()).get(wire.targetTaskPortId);
-    const required = port !== undefined && port.required && !isSet(target.defaults[wire.targetTaskPortId]);
+    const required = port?.required === true && !isSet(target.defaults[wire.targetTaskPortId]);
     addPort(ports, wire.sourceTaskPortId, { schema: port?.schema ?? {}, origin: port?.origin, required });
   }
   return ports;
@@ -76,9 +82,12 @@ function inputNodeInputs(graph: TaskGraph, node: ITask): Inputs {
   for (const [name, port] of all) {
     all.set(name, { ...port, required: port.required && !isSet(node.defaults[name]) });
   }
-  const withheld = new Set([...all.keys()].filter((port) => isHostInput({ node, port })));
+  const withheld = schemasOf(
+    [...all.keys()].filter((port) => isHostInput({ node, port })),
+    all,
+  );
   const open = filterPorts(all, (name) => !withheld.has(name));
-  const starved = [...withheld].filter(
+  const starved = [...withheld.keys()].filter(
     (name) => all.get(name)?.required && !("default" in (all.get(name)?.schema ?? {})),
   );
   return { open, offered: open, withheld, starved, takesAny: false };
@@ -90,7 +99,7 @@ function looseInputs(graph: TaskGraph, node: ITask, defaults: JsonObject | undef
   if (rootsOf(graph).includes(node)) return inputs;
   const isUnfed = (port: string): boolean => socketsFeeding({ node, port }).length === 0;
   const open = filterPorts(inputs.open, (name, port) => port.required && isUnfed(name));
-  return { open, offered: open, withheld: new Set(), starved: inputs.starved.filter(isUnfed), takesAny: false };
+  return { open, offered: open, withheld: new Map(), starved: inputs.starved.filter(isUnfed), takesAny: false };
 }
 
 /** The inputs of each node that a caller's values enter by, under the node's id. */
@@ -102,13 +111,15 @@ export function graphEntries(graph: TaskGraph, saved: SavedGraph): Map<unknown, 
 }
 
 export function mergeInputs(entries: Inputs[]): Inputs {
-  const merged: Inputs = { open: new Map(), offered: new Map(), withheld: new Set(), starved: [], takesAny: false };
+  const merged: Inputs = { open: new Map(), offered: new Map(), withheld: new Map(), starved: [], takesAny: false };
   for (const { open, offered, starved } of entries) {
     for (const [name, port] of open) addPort(merged.open, name, port);
     for (const [name, port] of offered) addPort(merged.offered, name, port);
     merged.starved.push(...starved);
   }
-  merged.withheld = new Set(entries.flatMap(({ withheld }) => [...withheld]).filter((name) => !merged.open.has(name)));
+  merged.withheld = new Map(
+    entries.flatMap(({ withheld }) => [...withheld]).filter(([name]) => !merged.open.has(name)),
+  );
   return merged;
 }
 

@@ -1,0 +1,25 @@
+import { InvalidArgumentError, Option } from "commander";
+
+/** Gathers an option that may be given several times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 to 65535; 0 picks a free port.");
+}
+
+export function parseSeconds(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Give a number of seconds above 0.");
+}
+
+export function headerOption(): Option {
+  const help = "send a header, as 'Name: value', where ${NAME} is read from the environment (repeatable)";
+  return new Option("-H, --header <header>", help).argParser(collect);
+}
+
+export function importOption(): Option {
+  return new Option("--import <module>", "load a module with tasks of your own (repeatable)").argParser(collect);
+}

@@ -1,0 +1,94 @@
+import { lastValueFrom, tap } from "rxjs";
+import { RemoteAgent } from "../client/index.ts";
+import type { ExchangeEvent, ExchangeRequest, Reply } from "../client/types.ts";
+import { portsOf } from "../util/binding/port-schema.ts";
+import { RemoteTaskError } from "../util/errors/index.ts";
+import type { JsonObject } from "../util/json.ts";
+import { excerpt } from "../util/printable.ts";
+import { headersFor } from "./credentials.ts";
+import { EXIT, interruption, UsageError } from "./exit.ts";
+import { readFileValue } from "./files.ts";
+import { deliverFiles, type InputOptions, textOf, valuesOf } from "./inputs.ts";
+import { note, printJson, TextPrinter } from "./output.ts";
+
+interface CallOptions extends InputOptions {
+  skill?: string;
+  context?: string;
+  task?: string;
+  header?: string[];
+  endpoint?: string;
+  timeout?: number;
+}
+
+/** The skill's ports, where its card has them. */
+async function portsFor(
+  agent: RemoteAgent,
+  { skill, input }: CallOptions,
+): Promise<Map<string, JsonObject> | undefined> {
+  if (!input) return undefined;
+  const { skills } = await agent.card();
+  const schema = (skill === undefined ? skills[0] : skills.find(({ id }) => id === skill))?.inputSchema;
+  return schema && portsOf(schema);
+}
+
+async function requestOf(agent: RemoteAgent, words: string[], options: CallOptions): Promise<ExchangeRequest> {
+  const files = await Promise.all((options.file ?? []).map(readFileValue));
+  const hasData = options.data !== undefined || options.input !== undefined;
+  const hasMore = hasData || files.length > 0 || options.task !== undefined;
+  const text = await textOf(words.length === 0 && !hasMore && !process.stdin.isTTY ? ["-"] : words);
+  if (text === undefined && !hasMore)
+    throw new UsageError("There is nothing to send. Give a prompt, --input, --data or --file.");
+  const data = hasData ? await valuesOf(options, await portsFor(agent, options)) : undefined;
+  return { text, data, files, skill: options.skill, contextId: options.context, taskId: options.task };
+}
+
+function show(event: ExchangeEvent, printer: TextPrinter | undefined): void {
+  if (event.type === "delta") printer?.append(event.text);
+  else if (event.type === "replace") printer?.replace(event.text);
+  else if (event.type === "progress" && (printer?.isEmpty ?? true)) note(`… ${excerpt(event.text)}`);
+}
+
+function isFailed({ taskState }: Reply): boolean {
+  return /_(FAILED|REJECTED|CANCELED)$/.test(taskState);
+}
+
+/** Says how the exchange ended, and how to go on from it. */
+function conclude(reply: Reply): void {
+  const context = reply.contextId && `--context ${excerpt(reply.contextId)}`;
+  if (isFailed(reply)) {
+    note(`workglow-a2a: ${new RemoteTaskError(reply).message}`);
+    process.exitCode = EXIT.failed;
+  } else if (reply.taskState.endsWith("_REQUIRED")) {
+    note(`The agent waits. Answer it with: --task ${excerpt(reply.taskId)} ${context}`);
+    process.exitCode = EXIT.waiting;
+    return;
+  }
+  if (context && process.stderr.isTTY) note(`(To continue: ${context})`);
+}
+
+export async function call(url: string, words: string[], options: CallOptions): Promise<void> {
+  const { endpoint, timeout } = options;
+  const agent = new RemoteAgent({
+    url,
+    endpoint,
+    headers: headersFor(options.header),
+    timeout: timeout && Math.ceil(timeout * 1000),
+  });
+  const request = await requestOf(agent, words, options);
+  const printer = options.json ? undefined : new TextPrinter();
+  const signal = interruption();
+  try {
+    const last = await lastValueFrom(agent.exchange({ ...request, signal }).pipe(tap((event) => show(event, printer))));
+    const { reply } = last as Extract<ExchangeEvent, { type: "reply" }>;
+    printer?.endLine();
+    const { bare: _bare, polls: _polls, ...result } = reply;
+    if (!printer) printJson(result);
+    else if (printer.isEmpty && Object.keys(reply.data).length > 0) printJson(reply.data);
+    await deliverFiles(reply.files, options);
+    conclude(reply);
+  } catch (error) {
+    printer?.endLine();
+    if (!signal.aborted) throw error;
+    process.exitCode = EXIT.interrupted;
+  }
+}

@@ -1,0 +1,31 @@
+import { CommanderError } from "commander";
+import { printable } from "../util/printable.ts";
+import { EXIT } from "./exit.ts";
+import { note, printJson } from "./output.ts";
+import { createProgram } from "./program.ts";
+
+// By name, so that `--help` loads none of the code that throws them.
+const MISTAKES = new Set(["UsageError", "ShapeError", "PartBindingError", "ConfigError", "AgentInputError"]);
+
+/** Workglow's errors are no `Error`s, so the fields are read as they come. */
+function report(thrown: unknown): number {
+  if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : EXIT.mistake;
+  const { name = "Error", message = String(thrown), stack, status, code } = Object(thrown);
+  note(`workglow-a2a: ${printable(String(process.env.A2A_DEBUG ? (stack ?? message) : message))}`);
+  if (process.argv.includes("--json")) printJson({ error: { name, message, status, code } });
+  return MISTAKES.has(name) ? EXIT.mistake : EXIT.failed;
+}
+
+// A reader such as `head` may leave early. That is no fault.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+  // A module of the user's, or a node that ignores its signal, may hold the process open.
+  setTimeout(() => process.exit(), 2000).unref();
+}

@@ -1,0 +1,45 @@
+import { printable } from "../util/printable.ts";
+
+/** Progress and advice, for people. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** JSON that is safe on a terminal too: `JSON.stringify` leaves some controls, and the marks that reorder text. */
+export function printJson(value: unknown, indent = 2): void {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const json = JSON.stringify(value, null, indent).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escaped);
+  process.stdout.write(`${json}\n`);
+}
+
+/** Writes an answer to standard output as it comes. */
+export class TextPrinter {
+  #printed = "";
+  #isLineOpen = false;
+
+  get isEmpty(): boolean {
+    return this.#printed === "";
+  }
+
+  append(text: string): void {
+    if (text === "") return;
+    this.#printed += text;
+    this.#isLineOpen = !text.endsWith("\n");
+    process.stdout.write(printable(text));
+  }
+
+  /** Makes this the whole answer. What is printed cannot be taken back, so a correction starts a new line. */
+  replace(text: string): void {
+    if (!text.startsWith(this.#printed)) {
+      this.endLine();
+      note("(The answer was revised.)");
+      this.#printed = "";
+    }
+    this.append(text.slice(this.#printed.length));
+  }
+
+  endLine(): void {
+    if (this.#isLineOpen) process.stdout.write("\n");
+    this.#isLineOpen = false;
+  }
+}
