@@ -96,6 +96,25 @@ function addStudio(program: Command): void {
     .action(async (graph, options) => (await import("./studio.ts")).studio(graph, options));
 }
 
+function addChat(program: Command): void {
+  program
+    .command("chat")
+    .summary("chat with several agents")
+    .description(
+      "Send each line to the agent that fits it. A line that starts with @name goes to that agent. :q leaves. " +
+        "A2A_TOKEN, where set, is the bearer token for each --agent.",
+    )
+    .option("-a, --agent <url>", "an agent's base URL, endpoint or card (repeatable)", collect)
+    .option("--config <file>", 'a JSON file with an "agents" block, each agent with its own headers')
+    .addOption(headerOption())
+    .option("-m, --model <name>", "a model at OPENAI_BASE_URL, to route and to answer what no agent fits")
+    .option("--router-model <name>", "another model for the routing")
+    .option("--system <text>", "the system prompt of the model that answers")
+    .option("--timeout <seconds>", "give up on a turn after this long (default: 300 for an agent)", parseSeconds)
+    .option("--json", "print each event as one line of JSON")
+    .action(async (options) => (await import("./chat.ts")).chat(options));
+}
+
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
   const program = new Command("workglow-a2a")
@@ -104,6 +123,6 @@ export function createProgram(): Command {
     .showHelpAfterError("(--help lists the arguments.)")
     .exitOverride()
     .addHelpText("after", EXIT_CODES);
-  for (const add of [addServe, addCall, addCard, addRun, addStudio]) add(program);
+  for (const add of [addServe, addCall, addCard, addRun, addChat, addStudio]) add(program);
   return program;
 }
