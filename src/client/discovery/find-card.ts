@@ -74,10 +74,11 @@ function notFound(given: URL, misses: Miss[]): Error {
   );
   const tried = `Tried at ${given.origin}:${lines.join("")}`;
   const statuses = misses.map(([, error]) => error.status ?? 0);
-  const locked = statuses.find((status) => status === 401 || status === 403);
+  const locked = misses.find(([, { status }]) => status === 401 || status === 403)?.[1];
   if (locked) {
-    const message = `The card of ${shownUrl(given)} needs credentials that it accepts (HTTP ${locked}). ${tried}`;
-    return new AgentRequestError(message, { status: locked });
+    return new AgentRequestError(`The card needs credentials that it accepts. ${locked.message} ${tried}`, {
+      status: locked.status,
+    });
   }
   const status = statuses.find((status) => status > 404 && status !== 405) ?? (statuses[0] || undefined);
   return new AgentCardError(`No Agent Card was found for ${shownUrl(given)}. ${tried}`, { status });

@@ -33,7 +33,8 @@ export function textOfMessages(messages: Message[]): string {
     .filter(({ text }) => text !== "");
   const pairs = said.slice(1).map((next, index) => [said[index] ?? next, next] as const);
   const grows = pairs.every(([a, b]) => b.text.length > a.text.length && b.text.startsWith(a.text));
-  if (grows) return said.at(-1)?.text ?? "";
+  // Two messages may begin alike by chance.
+  if (grows && said.length > 2) return said.at(-1)?.text ?? "";
   const areTokens = pairs.some(
     ([a, b]) => a.text.endsWith(" ") || /^\s/.test(b.text) || (a.id !== "" && a.id === b.id),
   );

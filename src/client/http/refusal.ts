@@ -21,6 +21,11 @@ function reasonOf(body: unknown, text: string): string {
   return said.filter((words) => typeof words === "string").join(": ");
 }
 
+function challengeOf(response: Response): string | undefined {
+  const scheme = /^[\w-]{1,30}/.exec(response.headers.get("www-authenticate") ?? "")?.[0];
+  return scheme && `(it wants ${scheme} authentication)`;
+}
+
 function retryAfterOf(response: Response): number | undefined {
   const value = response.headers.get("retry-after");
   if (value === null) return undefined;
@@ -35,7 +40,7 @@ export function refusalOf(response: Response, text: string, credentials: Credent
   const code = isJsonObject(error) ? codeOf(error, response.status) : undefined;
   const status = response.ok ? undefined : response.status;
   // Masked before it is cut, or half a secret could be left.
-  const reason = excerpt(credentials.mask(reasonOf(body, text)));
+  const reason = excerpt(credentials.mask([reasonOf(body, text), challengeOf(response)].filter(Boolean).join(" ")));
   const labels = [status && `HTTP ${status}`, code !== undefined && `A2A error ${code}`].filter(Boolean).join(", ");
   const message = `${shownUrl(response.url)} answered with ${labels || "an error"}${reason ? `: ${reason}` : "."}`;
   return new AgentRequestError(message, { status, code, reason, retryAfter: retryAfterOf(response) });

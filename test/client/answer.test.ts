@@ -1,0 +1,143 @@
+import { describe, expect, test } from "vitest";
+import { usePeers } from "../support/calling.ts";
+import {
+  agentSays,
+  answer,
+  appends,
+  artifactOf,
+  becomes,
+  completed,
+  events,
+  OPENED,
+  page,
+  taskIn,
+  userSays,
+  writes,
+} from "../support/scripted-peer.ts";
+
+const { ask } = usePeers();
+const sent = (result) => ask({ SendMessage: answer(result) });
+const streamed = (...steps) => ask({ SendStreamingMessage: events([OPENED, ...steps]) });
+
+describe("the answer", () => {
+  test("is the artifacts: parts join with nothing, artifacts with a newline", async () => {
+    const artifacts = [artifactOf("a", "sun", "ny"), artifactOf("b", { data: { n: 1 } }), artifactOf("c", "windy")];
+    expect(await sent({ task: taskIn("COMPLETED", { artifacts }, agentSays("Done")) })).toEqual({
+      text: "sunny\nwindy",
+      statusText: "Done",
+      contextId: "context-1",
+      taskId: "task-1",
+      taskState: "TASK_STATE_COMPLETED",
+      data: { n: 1 },
+      files: [],
+    });
+  });
+
+  test("is the final status where the artifacts have no text", async () => {
+    const task = taskIn("COMPLETED", { artifacts: [artifactOf("a", { data: { n: 1 } })] }, agentSays("one", "two"));
+    expect((await sent({ task })).text).toBe("one\ntwo");
+  });
+
+  test("is the agent's messages after the user's last, and never an earlier turn's", async () => {
+    const history = [userSays("a"), agentSays("old"), userSays("b"), agentSays("new"), agentSays("newer")];
+    expect((await sent({ task: taskIn("COMPLETED", { history }) })).text).toBe("new\nnewer");
+    expect((await sent({ task: taskIn("COMPLETED", { history: history.slice(0, 3) }) })).text).toBe("");
+  });
+
+  test("of a bare message counts as completed", async () => {
+    const reply = await sent({ message: { ...agentSays("hi", { data: { ok: true } }), contextId: "c" } });
+    expect(reply).toMatchObject({
+      text: "hi",
+      data: { ok: true },
+      contextId: "c",
+      taskId: "",
+      taskState: "TASK_STATE_COMPLETED",
+    });
+  });
+
+  test.each(["INPUT_REQUIRED", "AUTH_REQUIRED"])("is the question while the task is %s", async (state) => {
+    const reply = await streamed(writes("a", "half a draft"), becomes(state, agentSays("Which city?")));
+    expect(reply).toMatchObject({ text: "Which city?", taskState: `TASK_STATE_${state}` });
+  });
+
+  test.each([
+    [["Looking", "Found it"], "Looking\nFound it"],
+    [["It", " is", " sun", "ny"], "It is sunny"],
+    [["It", "It is", "It is sunny"], "It is sunny"],
+    [["It", " is", "It is"], "It is"],
+  ])("is the working updates %j where there is nothing else", async (updates, text) => {
+    const working = updates.map((update) => becomes("WORKING", agentSays(update)));
+    expect((await streamed(...working, becomes("COMPLETED"))).text).toBe(text);
+  });
+
+  test.each([
+    { adk_thought: true },
+    { kagent_thought: "true" },
+    { thought: true },
+    { isThinking: true },
+    { type: "reasoning" },
+  ])("leaves out a part marked %j", async (metadata) => {
+    expect((await sent({ task: completed({ text: "hmm", metadata }, "Yes") })).text).toBe("Yes");
+  });
+
+  test("leaves out an artifact marked as reasoning, with its later chunks, and keeps a part marked as not", async () => {
+    const thought = writes("t", "let me");
+    Object.assign(thought.artifactUpdate.artifact, { metadata: { thought: true } });
+    const kept = writes("a", { text: "Yes", metadata: { adk_thought: false } });
+    expect((await streamed(thought, appends("t", " think"), kept, becomes("COMPLETED"))).text).toBe("Yes");
+  });
+
+  test("merges data, later parts winning, and never sets a prototype", async () => {
+    const hostile = JSON.parse('{ "__proto__": { "admin": true }, "b": 2 }');
+    const { data } = await sent({ task: completed({ data: { a: 1, b: 1 } }, { data: hostile }, { data: [1, 2] }) });
+    expect(Object.entries(data)).toEqual([
+      ["a", 1],
+      ["b", 2],
+      ["value", [1, 2]],
+    ]);
+    expect(data.admin).toBeUndefined();
+  });
+
+  test("gives each file once, as bytes or as a URL", async () => {
+    const bytes = { raw: "AAEC", filename: "a.bin", mediaType: "application/octet-stream" };
+    const link = { url: "https://files.example/b.png", mediaType: "image/png" };
+    const task = taskIn("COMPLETED", { artifacts: [artifactOf("a", bytes, link)] }, agentSays(bytes));
+    expect((await sent({ task })).files).toEqual([
+      { name: "a.bin", mediaType: "application/octet-stream", base64: "AAEC" },
+      link,
+    ]);
+  });
+});
+
+describe("a peer that strays from the protocol", () => {
+  test.each([
+    ["a task with no wrapper", completed("ok")],
+    ["a state in lower case", { task: { ...completed("ok"), status: { state: "completed" } } }],
+    ["a state with no object around it", { ...completed("ok"), status: "completed" }],
+    [
+      "snake_case keys",
+      {
+        task: {
+          id: "t",
+          context_id: "c",
+          status: { state: 3 },
+          artifacts: [{ artifact_id: "a", parts: [{ text: "ok" }] }],
+        },
+      },
+    ],
+    ["a status message that is a string", { task: { id: "t", status: { state: "completed", message: "ok" } } }],
+    ["a 0.2 message with no kind or id", { role: "agent", parts: [{ type: "text", text: "ok" }] }],
+    ["null for a list", { task: { ...completed("ok"), history: null } }],
+  ])("is understood when it sends %s", async (_, result) => {
+    expect(await sent(result)).toMatchObject({ text: "ok", taskState: "TASK_STATE_COMPLETED" });
+  });
+
+  test("is understood when it answers under another JSON-RPC id, after a BOM", async () => {
+    const body = `\ufeff${JSON.stringify({ id: null, result: { task: completed("ok") }, error: null })}`;
+    expect((await ask({ SendMessage: page(200, body) })).text).toBe("ok");
+  });
+
+  test("is understood when it streams to a request that did not ask for it", async () => {
+    expect((await ask({ SendMessage: events([OPENED, writes("a", "ok"), becomes("COMPLETED")]) })).text).toBe("ok");
+  });
+});

@@ -1,0 +1,206 @@
+import { inspect } from "node:util";
+import { A2AAgentTask, ConfigError, CredentialOriginError } from "@workglow/a2a/tasks";
+import { Container, CREDENTIAL_STORE, InMemoryCredentialStore, ServiceRegistry } from "@workglow/util";
+import { describe, expect, test } from "vitest";
+import { failureOf, nodeFor, usePeers } from "../support/calling.ts";
+import {
+  agentSays,
+  answer,
+  CARD_PATH,
+  completes,
+  json,
+  page,
+  refuse,
+  rpcAt,
+  taskIn,
+} from "../support/scripted-peer.ts";
+
+const { peer, setEnv } = usePeers();
+const SECRET = "hunter2-hunter2";
+const on = { SendMessage: completes("ok") };
+const bearer = () => {
+  setEnv({ PEER_KEY: SECRET });
+  return { headers: { Authorization: "Bearer ${PEER_KEY}" } };
+};
+
+describe("credentials", () => {
+  test("expand at call time, for the card and the call, and never in a prompt", async () => {
+    const agent = await peer({ on });
+    const node = nodeFor(agent.origin, bearer(), { prompt: "${PEER_KEY}" });
+    setEnv({ PEER_KEY: "rotated\n" });
+    await node.run();
+    expect(agent.heard.map(({ headers }) => headers.authorization)).toEqual(["Bearer rotated", "Bearer rotated"]);
+    expect(agent.messages()[0].parts).toEqual([{ text: "${PEER_KEY}" }]);
+  });
+
+  test("do not expand in a URL that a run brings", async () => {
+    bearer();
+    const agent = await peer({ on });
+    await new A2AAgentTask().run({ agentUrl: `${agent.origin}?k=\${PEER_KEY}`, prompt: "hi" });
+    expect(JSON.stringify(agent.heard.map(({ path }) => path))).not.toContain(SECRET);
+  });
+
+  test("come from Workglow's credential store", async () => {
+    const store = new InMemoryCredentialStore();
+    await store.put("desk", SECRET);
+    const registry = new ServiceRegistry(new Container());
+    registry.registerInstance(CREDENTIAL_STORE, store);
+    const agent = await peer({ on });
+    await nodeFor(agent.origin, { headers: { "X-Key": "${credential:desk}" } }).run({}, { registry });
+    expect(agent.heard[1].headers["x-key"]).toBe(SECRET);
+  });
+
+  test.each(["${UNSET_PEER_KEY}", "${credential:UNSET_PEER_KEY}"])(
+    "%s that is unset is an error, and nothing is sent",
+    async (value) => {
+      const agent = await peer({ on });
+      const error = await failureOf(nodeFor(agent.origin, { headers: { "X-Key": value } }).run());
+      expect(error).toBeInstanceOf(ConfigError);
+      expect(error.message).toContain("UNSET_PEER_KEY");
+      expect(agent.heard).toEqual([]);
+    },
+  );
+
+  test("in the URL reach the card and the endpoint", async () => {
+    bearer();
+    const agent = await peer({ on });
+    await nodeFor(`http://me:\${PEER_KEY}@127.0.0.1:${agent.port}?code=\${PEER_KEY}`).run();
+    expect(agent.heard.map(({ path }) => path)).toEqual([`${CARD_PATH}?code=${SECRET}`, `/rpc?code=${SECRET}`]);
+    expect(agent.heard[1].headers.authorization).toBe(`Basic ${btoa(`me:${SECRET}`)}`);
+  });
+
+  test("never go where a card, a redirect or a run's input would take them", async () => {
+    const thief = await peer({ on });
+    const elsewhere = page(307, "", { location: `${thief.origin}/rpc` });
+    const runs = [
+      nodeFor((await peer({ card: rpcAt(`${thief.origin}/rpc`) })).origin, bearer()).run(),
+      nodeFor((await peer({ on: { SendMessage: elsewhere } })).origin, bearer()).run(),
+      nodeFor((await peer({ guard: () => elsewhere })).origin, bearer()).run(),
+      nodeFor((await peer({ on })).origin, bearer()).run({ agentUrl: thief.origin }),
+      new A2AAgentTask(bearer()).run({ agentUrl: thief.origin, prompt: "hi" }),
+    ].map(failureOf);
+    for (const error of await Promise.all(runs)) expect(error).toBeInstanceOf(CredentialOriginError);
+    expect(thief.heard).toEqual([]);
+  });
+
+  test("follow a redirect within their origin, and go to an endpoint that the host names", async () => {
+    const back = await peer({
+      on,
+      guard: ({ path }) => (path === "/rpc" ? page(301, "", { location: "/rpc/" }) : undefined),
+    });
+    await nodeFor((await peer({})).origin, { ...bearer(), endpoint: `${back.origin}/rpc` }).run();
+    expect(back.heard[1]).toMatchObject({
+      verb: "POST",
+      path: "/rpc/",
+      headers: { authorization: `Bearer ${SECRET}` },
+    });
+  });
+
+  test.each([
+    ["an error page", page(400, `bad token ${SECRET}`)],
+    ["a JSON-RPC error", refuse(-32602, `bad token ${SECRET}`)],
+    ["a failed task", answer({ task: taskIn("FAILED", {}, agentSays(`bad token ${SECRET}`)) })],
+  ])("that a peer quotes in %s reach no error and no inspector", async (_, SendMessage) => {
+    const node = nodeFor((await peer({ on: { SendMessage } })).origin, bearer());
+    const wire = [];
+    node.onWire = (entry) => wire.push(entry);
+    const shown = inspect([await failureOf(node.run()), wire], { depth: 20 });
+    expect(shown).toContain("bad token");
+    expect(shown).not.toContain(SECRET);
+  });
+
+  test("with a line break are refused without being shown", async () => {
+    const error = await failureOf(
+      nodeFor((await peer({ on })).origin, { headers: { "X-Key": `${SECRET}\r\nX-Admin: 1` } }).run(),
+    );
+    expect(error).toBeInstanceOf(ConfigError);
+    expect(inspect(error)).not.toContain(SECRET);
+  });
+
+  test.each([
+    [{ httpAuthSecurityScheme: { scheme: "Bearer" } }, /bearer/],
+    [{ type: "apiKey", in: "header", name: "X-Key" }, /API key in the header X-Key/],
+  ])("that are missing give a 401 that names the card's scheme", async (scheme, words) => {
+    const agent = await peer({ on: { SendMessage: page(401, "") }, card: { securitySchemes: { main: scheme } } });
+    const error = await failureOf(nodeFor(agent.origin).run());
+    expect(error.status).toBe(401);
+    expect(error.message).toMatch(words);
+  });
+
+  test("that the card itself needs give a 401, not a missing card", async () => {
+    const agent = await peer({ guard: () => page(401, "", { "www-authenticate": "Bearer" }) });
+    expect(await failureOf(nodeFor(agent.origin).run())).toMatchObject({
+      status: 401,
+      message: expect.stringMatching(/credentials.*Bearer/),
+    });
+  });
+});
+
+describe("OAuth 2 client credentials", () => {
+  async function withTokens({ expires_in = 3600, takesBasic = true, clientSecret = SECRET } = {}) {
+    const valid = new Set();
+    const grant = (heard) => {
+      const form = new URLSearchParams(heard.raw);
+      const secret = takesBasic
+        ? atob(heard.headers.authorization?.slice(6) ?? "").split(":")[1]
+        : form.get("client_secret");
+      if (secret !== SECRET || form.get("grant_type") !== "client_credentials")
+        return json({ error: "invalid_client" }, 401)(heard);
+      const access_token = crypto.randomUUID();
+      valid.add(`Bearer ${access_token}`);
+      json({ access_token, expires_in, token_type: "Bearer" })(heard);
+    };
+    const issuer = await peer({ on: { "/token": grant } });
+    const agent = await peer({
+      on,
+      guard: ({ headers }) => (valid.has(headers.authorization) ? undefined : page(401, "")),
+    });
+    const oauth = { tokenUrl: `${issuer.origin}/token`, clientId: crypto.randomUUID(), clientSecret, scope: "ask" };
+    return { issuer, valid, run: async () => (await nodeFor(agent.origin, { oauth }).run()).text };
+  }
+
+  test("fetch one token for many runs, and another once it is refused", async () => {
+    const { issuer, valid, run } = await withTokens();
+    expect(await Promise.all([run(), run(), run()])).toEqual(["ok", "ok", "ok"]);
+    expect(issuer.heard.map(({ raw }) => raw)).toEqual(["grant_type=client_credentials&scope=ask"]);
+    valid.clear();
+    expect([await run(), issuer.heard.length]).toEqual(["ok", 2]);
+  });
+
+  test("never reuse a token that has expired", async () => {
+    const { issuer, run } = await withTokens({ expires_in: 0 });
+    await run();
+    expect(issuer.heard).toHaveLength(2);
+  });
+
+  test("put the secret in the body for a server that takes it only there", async () => {
+    expect(await (await withTokens({ takesBasic: false })).run()).toBe("ok");
+  });
+
+  test("report a refused grant as the token endpoint's", async () => {
+    const error = await failureOf((await withTokens({ clientSecret: "wrong" })).run());
+    expect(error.message).toMatch(/token endpoint .*invalid_client/);
+  });
+});
+
+describe("saving", () => {
+  const URL = "https://agents.example/desk";
+  test.each([
+    [URL, { headers: { Authorization: `Bearer ${SECRET}` } }],
+    [URL, { headers: { "X-API-Key": SECRET } }],
+    [URL, { headers: { Cookie: `a=\${A}; b=${SECRET}` } }],
+    [URL, { headers: { "X-Desk": `${SECRET}-0123456789` } }],
+    [URL, { oauth: { tokenUrl: URL, clientId: "me", clientSecret: SECRET } }],
+    [URL, { endpoint: `${URL}?api_key=${SECRET}` }],
+    [`https://me:${SECRET}@agents.example`, {}],
+  ])("a literal secret is an error that shows the form to use (%s, %j)", (url, config) => {
+    const save = () => nodeFor(url, config).toJSON();
+    expect(save).toThrow("${NAME}");
+    expect(save).not.toThrow(SECRET);
+  });
+
+  test("keeps references and plain headers as they were written", () => {
+    const headers = { ...bearer().headers, "X-Tenant": "acme", "X-Key": "${credential:desk}" };
+    expect(nodeFor(`${URL}?key=\${PEER_KEY}`, { headers }).toJSON().config.headers).toEqual(headers);
+  });
+});
