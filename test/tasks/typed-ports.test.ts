@@ -3,7 +3,7 @@ import { MEDIA_TYPE_SCHEMAS_URI } from "@workglow/a2a/util";
 import { createTaskFromGraphJSON } from "@workglow/task-graph";
 import { describe, expect, test } from "vitest";
 import { failureOf, nodeFor, usePeers } from "../support/calling.ts";
-import { answer, asks, completes, refuse } from "../support/scripted-peer.ts";
+import { asks, completes, refuse } from "../support/scripted-peer.ts";
 
 const { peer } = usePeers();
 const object = (properties, required?) => ({ type: "object", properties, required, additionalProperties: false });

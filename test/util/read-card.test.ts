@@ -2,7 +2,6 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { AgentCardError, MEDIA_TYPE_SCHEMAS_URI, readAgentCard } from "@workglow/a2a/util";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { json } from "../support/scripted-peer.ts";
 
 // Nothing here makes a request.
 const FROM = "https://gw.example/desk/.well-known/agent-card.json";

@@ -48,7 +48,10 @@ function typedParts(request: ExchangeRequest, skill: CardSkill, schema: PeerSche
     ([name, value]) => value !== undefined && (isDeclared(name) || schema.additionalProperties !== false),
   );
   const values = Object.fromEntries(kept);
-  const isGiven = kept.some(([name, value]) => isDeclared(name) && value !== schema.properties[name]?.default);
+  // Workglow fills an unset port with its default, or with an empty object or list.
+  const isFilledIn = (name: string, value: unknown): boolean =>
+    value === schema.properties[name]?.default || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  const isGiven = kept.some(([name, value]) => isDeclared(name) && !isFilledIn(name, value));
   // Text or files alone are for the peer to make sense of.
   if (!isGiven && (text || files.length > 0))
     return plainParts(text, Object.fromEntries(kept.filter(([name]) => !isDeclared(name))));

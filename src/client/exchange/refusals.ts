@@ -37,7 +37,7 @@ export async function asTaskFinished(
   connection: Connection,
   signal: AbortSignal,
 ): Promise<TaskFinishedError | undefined> {
-  if (ids.taskId === "" || !(error instanceof AgentRequestError)) return undefined;
+  if (!(ids.taskId || ids.contextId) || !(error instanceof AgentRequestError)) return undefined;
   const { code, status, reason } = error;
   const isCandidate =
     code === undefined
@@ -46,7 +46,9 @@ export async function asTaskFinished(
   if (!isCandidate) return undefined;
   const saysFinished = SAYS_FINISHED.test(reason);
   const task =
-    saysFinished && ids.contextId ? undefined : await connection.getTask(ids.taskId, signal).catch(() => undefined);
+    ids.taskId === "" || (saysFinished && ids.contextId)
+      ? undefined
+      : await connection.getTask(ids.taskId, signal).catch(() => undefined);
   if (!saysFinished && !isTerminal(task?.status?.state)) return undefined;
   const finished = new TaskFinishedError(`The task has ended, and takes no more messages. ${error.message}`, {
     code,

@@ -24,11 +24,12 @@ export function isStillRunning({ taskId, taskState }: Thread): boolean {
 
 /** The context to go on in, where the peer refused a message because its task has ended or been forgotten. */
 export function contextAfterRefusal(error: unknown, sent: Thread): { contextId: string | undefined } | undefined {
+  if (!sent.taskId) return undefined;
   if (error instanceof TaskFinishedError) return { contextId: error.contextId };
   const isForgotten =
     error instanceof A2AClientError && error.code === A2A_ERROR_CODE.TASK_NOT_FOUND && !error.wasAccepted;
   // The answer to a question makes no sense to a new task.
-  const mayGoOn = sent.taskId && sent.contextId && !isWaiting(taskStateFromJSON(sent.taskState));
+  const mayGoOn = sent.contextId && !isWaiting(taskStateFromJSON(sent.taskState));
   return isForgotten && mayGoOn ? { contextId: sent.contextId } : undefined;
 }
 
