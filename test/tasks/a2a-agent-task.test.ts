@@ -89,6 +89,20 @@ describe("conversations", () => {
     expect(agent.messages()[1].parts).toEqual([{ text: "second" }]);
   });
 
+  test("do not send an agent's data and files back with a new prompt, unless they were changed", async () => {
+    const agent = await peer({ on: { SendMessage: completes("ok", { data: { n: 1 } }, { raw: "aGk=" }) } });
+    const reply = await nodeFor(agent.origin).run();
+    for (const changes of [{ prompt: "next" }, { prompt: "other", data: { n: 2 } }, { prompt: "other" }]) {
+      await nodeFor(agent.origin, {}, { ...reply, ...changes }).run();
+    }
+    expect(
+      agent
+        .messages()
+        .slice(1)
+        .map(({ parts }) => parts.map(({ text, data, raw }) => text ?? data ?? raw)),
+    ).toEqual([["next"], ["other", { n: 2 }], ["other", { n: 1 }, "aGk="]]);
+  });
+
   test("answer a question on its own task", async () => {
     const agent = await peer({ on: { SendMessage: [asks("Where?"), completes("Sunny")] } });
     const node = nodeFor(agent.origin);

@@ -12,6 +12,7 @@ import { StreamingTask } from "../streaming-task.ts";
 import type { TextWriter } from "../text-stream.ts";
 import { checkBuiltInPorts } from "./check-input.ts";
 import { isStillRunning, recallThread, rememberThread, type Thread } from "./conversation.ts";
+import { noteReply, withoutEchoes } from "./echoes.ts";
 import { areAnotherAgentsIds, noteIssuedIds } from "./issued-ids.ts";
 import { type A2AAgentConfig, type A2AAgentInput, type A2AAgentOutput, CONFIG_SCHEMA } from "./ports.ts";
 import { SkillPorts } from "./skill-ports.ts";
@@ -164,11 +165,8 @@ export class A2AAgentTask
     // A loop that waits for a long job feeds the same prompt round again, and must not start the job twice.
     const onlyWaits = isStillRunning(thread) && (!input.prompt || input.prompt === this.#lastPrompt);
     this.#lastPrompt = input.prompt;
-    const content = {
-      text: input.prompt || input.text,
-      data: { ...input.data, ...this.ports.inputsIn(input) },
-      files: input.files,
-    };
+    const data = { ...input.data, ...this.ports.inputsIn(input) };
+    const content = { text: input.prompt || input.text, ...withoutEchoes(input, data) };
     const request = { ...(onlyWaits ? {} : content), skill, savedSchemas: this.ports.skillSchemas, onTimeout };
     const reply = await takeTurn({
       agent,
@@ -179,20 +177,12 @@ export class A2AAgentTask
       asker: onInputRequired === "ask" ? this : undefined,
     });
 
+    noteReply(input, reply);
     noteIssuedIds(this, agent, agentUrl, reply);
     if (this.contextMemory) await rememberThread(this.contextMemory, agentUrl, reply);
     if (onFailure !== "output" && isFailure(taskStateFromJSON(reply.taskState))) throw new RemoteTaskError(reply);
-    const { contextId, taskState, taskId, statusText, data, files, outputs } = reply;
-    return {
-      text: reply.text,
-      contextId,
-      taskState,
-      taskId,
-      statusText,
-      data,
-      files,
-      ...this.ports.outputsIn(outputs),
-    };
+    const { outputs, statusMetadata, bare, polls, ...ports } = reply;
+    return { ...ports, ...this.ports.outputsIn(outputs) };
   }
 
   async #threadOf(input: A2AAgentInput, agent: RemoteAgent, signal: AbortSignal): Promise<Thread> {
