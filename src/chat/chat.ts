@@ -1,8 +1,9 @@
 import { globalServiceRegistry, type ServiceRegistry } from "@workglow/util";
 import { planTools } from "../tasks/agent/tool-entries.ts";
+import { distinctAgents } from "../tasks/router/candidates.ts";
 import { type RouterHost, type RouterSettings, runRoutedTurn } from "../tasks/router/routed-turn.ts";
 import { newSession } from "../tasks/router/session.ts";
-import type { AgentLike } from "../tools/agent.ts";
+import { type AgentLike, agentKey, connect } from "../tools/agent.ts";
 import { ConfigError } from "../util/errors/index.ts";
 import type { Logger } from "../util/logger.ts";
 import type { ChatEventBody } from "./events.ts";
@@ -69,8 +70,19 @@ export class Chat {
     this.#settings.agents = agents;
   }
 
+  /** Leaves an agent's question unanswered: its task is canceled, and the next message is routed. Says if there was one. */
+  dismiss(): boolean {
+    const { waiting } = this.#session;
+    this.#session.waiting = null;
+    if (!waiting || waiting === "local" || !waiting.taskId) return false;
+    const agent = distinctAgents(this.#settings.agents, this.#registry).find((one) => agentKey(one) === waiting.agent);
+    if (agent) void connect(agent).cancel(waiting.taskId);
+    return true;
+  }
+
   /** Forgets every context, the history, and who was waiting. */
   reset(): void {
+    this.dismiss();
     this.#session = newSession();
   }
 

@@ -36,7 +36,7 @@ export class ChatPrinter {
       case "answer":
         // Beside words, data only says the same again, for programs.
         this.#answer.replace(this.#labelled(answerText({ ...event, data: event.text ? {} : event.data })));
-        if (event.waiting) this.remark(`Your next line goes to ${this.#speaker}.`);
+        if (event.waiting) this.remark(`Your next line goes to ${this.#speaker}. Ctrl-C drops the question.`);
         break;
       case "error":
         this.remark(this.#withoutRepeat(event.message), event.code === "canceled" ? "dim" : "red");

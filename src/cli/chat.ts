@@ -36,7 +36,11 @@ export async function chat(options: ChatCommandOptions): Promise<void> {
   let running: Exchange | undefined;
   const input = openInput(() => {
     running?.cancel();
-    return running !== undefined;
+    if (running) return true;
+    if (!conversation.dismiss()) return false;
+    printer.remark("\nThe question is dropped.");
+    input.prompt();
+    return true;
   });
   for await (const line of linesOf(input)) {
     const [, name, text = line] = ADDRESSED.exec(line) ?? [];
@@ -64,17 +68,15 @@ async function introduce(agents: AgentDescriptor[], printer: ChatPrinter): Promi
   if (process.stdin.isTTY) printer.remark("@name chooses an agent. Ctrl-C cancels a turn. :q leaves.");
 }
 
-/** Ctrl-C cancels the turn where there is one, else clears the line, else leaves. */
-function openInput(cancelTurn: () => boolean): Interface {
+/** Ctrl-C clears the line and cancels what is under way: a turn, or a question. With neither, it leaves. */
+function openInput(cancel: () => boolean): Interface {
   const output = process.stdin.isTTY ? process.stderr : undefined;
   const input = createInterface({ input: process.stdin, output, crlfDelay: Number.POSITIVE_INFINITY });
   const interrupt = (): void => {
-    if (cancelTurn()) return;
-    if (input.line) {
-      input.write(null, { ctrl: true, name: "e" });
-      input.write(null, { ctrl: true, name: "u" });
-      return;
-    }
+    const hadLine = Boolean(input.line);
+    // To the end of the line, and then delete back to its start.
+    if (hadLine) for (const name of ["e", "u"]) input.write(null, { ctrl: true, name });
+    if (cancel() || hadLine) return;
     process.exitCode = EXIT.interrupted;
     input.close();
   };

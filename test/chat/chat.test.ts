@@ -80,6 +80,14 @@ describe("a chat", () => {
     expect(news.heard).toHaveLength(1);
   });
 
+  test("can leave a question unanswered, which cancels its task", async () => {
+    const { chat, weather } = await twoAgents();
+    await say(chat, "rain?");
+    expect([chat.dismiss(), chat.dismiss()]).toEqual([true, false]);
+    await weather.canceled;
+    expect((await say(chat, "news"))[1]).toMatchObject({ agent: "News" });
+  });
+
   test("is not held by a waiting agent that has gone", async () => {
     const { chat, weather } = await twoAgents();
     await say(chat, "rain?");
