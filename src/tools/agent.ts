@@ -42,10 +42,13 @@ const CARD_TIMEOUT_MS = 10_000;
 
 const milliseconds = z.number().min(1).optional();
 
+// A header copied from a web page may have a no-break space after `Bearer`, which no server reads as a space.
+const headerValue = z.string().overwrite((value) => value.replaceAll("\u00a0", " ").trim());
+
 export const agentUrl = z.string().trim().min(1);
 
 export const agentOptionsShape = {
-  headers: z.record(z.string(), z.string()).optional(),
+  headers: z.record(z.string(), headerValue).optional(),
   oauth: z
     .strictObject({
       tokenUrl: z.string(),

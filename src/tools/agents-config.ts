@@ -25,14 +25,14 @@ const entry = z.preprocess(
 const config = z.object({ agents: z.record(z.string(), entry) });
 
 /**
- * Reads an `agents` block, which is shaped like an `mcpServers` block, from JSON text or an object. It takes the block
+ * Reads an `agents` block, which is shaped like an `mcpServers` block, from JSON text, a file's bytes or an object. It takes the block
  * alone, or a whole config that has one. A mistake throws, with its field and fix.
  *
  * @example
  * parseAgentsConfig('{ "agents": { "desk": { "url": "https://desk.example", "timeout": 60000 } } }');
  */
 export function parseAgentsConfig(json: unknown): AgentDescriptor[] {
-  const parsed = typeof json === "string" ? parseJsonc(json) : json;
+  const parsed = typeof json === "string" || json instanceof Uint8Array ? parseJsonc(json) : json;
   const block = blockOf(parsed ?? {});
   const active = isJsonObject(block) ? Object.fromEntries(Object.entries(block).filter(isActive)) : block;
   const { agents } = checkShape(config, { agents: active }, "The agents config");

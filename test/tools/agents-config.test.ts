@@ -6,6 +6,7 @@ const url = "https://desk.example";
 test.each<[string, unknown]>([
   ["a whole config", { mcpServers: { files: { command: "x" } }, agents: { desk: { url } } }],
   ["the block alone", { desk: { card: url } }],
+  ["a UTF-16 file's bytes", Buffer.from(`\uFEFF{ "desk": "${url}" }`, "utf16le")],
   ["a URL alone", { $schema: "schema.json", desk: url }],
   ["mcpServers habits", { desk: { type: "http", url, disabled: false, headers: null } }],
   ["text as people save it", `\uFEFF{\r\n // ours\r\n "agents": { "desk": { "url": " ${url} ", }, }, }`],
@@ -16,6 +17,11 @@ test.each<[string, unknown]>([
 test("settings are kept, with ${NAME} unexpanded", () => {
   const options = { headers: { Authorization: "Bearer ${UNSET}" }, timeout: 5_000, pollEvery: 50, typed: true };
   expect(parseAgentsConfig({ desk: { url, ...options } })).toEqual([{ card: url, ...options }]);
+});
+
+test("a header copied from a web page is sent with plain spaces", () => {
+  const [desk] = parseAgentsConfig({ desk: { url, headers: { Authorization: " Bearer\u00a0${TOKEN} " } } });
+  expect(desk?.headers).toEqual({ Authorization: "Bearer ${TOKEN}" });
 });
 
 test("agents that are switched off, and configs that have none, give nothing", () => {
