@@ -1,0 +1,77 @@
+import type { A2AServerHandle } from "@workglow/a2a/server";
+import type { A2AAgentInput } from "@workglow/a2a/tasks";
+import { describe, expect, test } from "vitest";
+import { BACKWARDS, BYTES, MODES, nodeAt } from "./calling-suite.ts";
+import { callFrom, describePython, type Peer, PROTOCOLS, usePeer } from "./peer.ts";
+import { HEADERS, type ServedAgents, useServedAgents } from "./served-agents.ts";
+
+function testToA2a(url: () => string | undefined): void {
+  const run = (input: A2AAgentInput) => nodeAt(url()).run(input);
+
+  test("gives the answer once, without the model's thoughts, and keeps the session", async () => {
+    const first = await run({ prompt: "héllo" });
+    expect(first).toMatchObject({ text: "heard: héllo", taskState: "TASK_STATE_COMPLETED" });
+    expect((await run({ ...first, prompt: "again" })).text).toBe("heard: héllo | again");
+  });
+
+  test("gives the answer after a tool call, and no tool traffic as data", async () => {
+    const { text, data } = await run({ prompt: "weather" });
+    expect(text).toMatch(/^(Let me look\.\n)?It is sunny in Chennai\.$/);
+    expect(data).toEqual({});
+  });
+
+  test("shows a long-running tool as a wait for input, with the call as data", async () => {
+    expect(await run({ prompt: "approve" })).toMatchObject({
+      taskState: "TASK_STATE_INPUT_REQUIRED",
+      text: "A manager must approve.",
+      data: { name: "ask_manager", args: { amount: 500 } },
+    });
+  });
+
+  test("carries a file both ways", async () => {
+    const files = [{ name: "dot.png", mediaType: "image/png", base64: BYTES.toString("base64") }];
+    expect(await run({ prompt: "reverse", files })).toMatchObject({
+      text: "Backwards.",
+      files: [{ mediaType: "image/png", base64: BACKWARDS.toString("base64") }],
+    });
+  });
+
+  test("throws where the model fails", async () => {
+    await expect(run({ prompt: "fail" })).rejects.toMatchObject({ taskState: "TASK_STATE_FAILED" });
+  });
+}
+
+function testRemoteAgent(peer: Peer, served: ServedAgents, streaming: boolean): void {
+  const converse = ({ cardUrl }: A2AServerHandle, prompts: string[], delegated = false) =>
+    callFrom<{ text: string; errors: string[] }[]>(peer, { cardUrl, headers: HEADERS, streaming, delegated, prompts });
+
+  test("gets the answer once, and keeps the conversation", async () => {
+    expect(await converse(served.chat, ["héllo", "again"])).toEqual([
+      { text: "heard: héllo", errors: [] },
+      { text: "heard: héllo | again", errors: [] },
+    ]);
+  });
+
+  test("gets an answer where a model has handed the turn over", async () => {
+    const [outcome] = await converse(served.chat, ["héllo"], true);
+    expect(outcome).toEqual({ text: expect.stringMatching(/^heard: héllo/), errors: [] });
+  });
+
+  test("runs a saved task", async () => {
+    const [outcome] = await converse(served.labels, ["Oslo"]);
+    expect(outcome).toEqual({ text: "To Oslo", errors: [] });
+  });
+}
+
+for (const protocol of PROTOCOLS) {
+  describePython(`Google ADK on a2a-sdk for ${protocol}`, protocol, (start) => {
+    const peer = usePeer(() => start("adk.py"));
+    const served = useServedAgents({ legacy: protocol === "0.3" });
+    for (const executor of ["default executor", "new executor"]) {
+      describe(`our node calls to_a2a with the ${executor}`, () => testToA2a(() => peer.urls[executor]));
+    }
+    for (const mode of MODES) {
+      describe(`RemoteA2aAgent calls our server, ${mode}`, () => testRemoteAgent(peer, served, mode === "streaming"));
+    }
+  });
+}

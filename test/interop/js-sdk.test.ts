@@ -1,0 +1,17 @@
+import { describe } from "vitest";
+import { describeCalling } from "./calling-suite.ts";
+import { startExpressPeer } from "./js/express-peer.ts";
+import * as legacy from "./js/sdk-0.3.ts";
+import * as current from "./js/sdk-1.0.ts";
+import { usePeer } from "./peer.ts";
+import { describeServing } from "./serving-suite.ts";
+
+describe("@a2a-js/sdk 1.3", () => {
+  describeCalling(usePeer(() => startExpressPeer(current.mount)));
+  describeServing("1.0", current.client);
+});
+
+describe("@a2a-js/sdk 0.3", () => {
+  describeCalling(usePeer(() => startExpressPeer(legacy.mount)));
+  describeServing("0.3", legacy.client);
+});

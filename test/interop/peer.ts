@@ -1,0 +1,82 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { afterAll, beforeAll, describe, test } from "vitest";
+import { pythonFor } from "../../scripts/python-peers.js";
+
+export const PROTOCOLS = ["1.0", "0.3"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+export interface Peer {
+  /** Where each of its apps listens, by name. */
+  urls: Record<string, string>;
+  close(): Promise<void>;
+}
+
+export type StartScript = (script: string, ...args: string[]) => Promise<Peer>;
+
+/** A first start compiles every module that the peer imports. */
+const START_TIMEOUT_MS = 120_000;
+
+/** Nothing else is inherited, so that no proxy, exporter or API key of the machine's reaches a peer. */
+const PEER_ENV = { OTEL_SDK_DISABLED: "true", PYTHONWARNINGS: "ignore", SYSTEMROOT: process.env.SYSTEMROOT };
+
+async function start(python: string, script: string, args: string[]): Promise<Peer> {
+  const child = spawn(python, [fileURLToPath(new URL(`python/${script}`, import.meta.url)), ...args], {
+    env: PEER_ENV,
+  });
+  let log = "";
+  child.stderr.on("data", (text) => {
+    log += text;
+  });
+  const closed = once(child, "close");
+  const died = closed.then(() => Promise.reject(new Error(`${script} ended before it listened:\n${log}`)));
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), died]);
+  return {
+    urls: JSON.parse(line),
+    async close() {
+      child.stdin.end();
+      await closed;
+    },
+  };
+}
+
+const found = new Map<Protocol, string | Error>();
+
+function interpreter(protocol: Protocol): string | Error {
+  try {
+    return found.get(protocol) ?? pythonFor(protocol);
+  } catch (error) {
+    if (process.env.CI) throw error;
+    return error as Error;
+  }
+}
+
+/** Describes a Python peer. Outside CI, it is skipped by name where its environment cannot be had. */
+export function describePython(name: string, protocol: Protocol, tests: (start: StartScript) => void): void {
+  const python = interpreter(protocol);
+  found.set(protocol, python);
+  if (typeof python === "string") {
+    describe(name, () => tests((script, ...args) => start(python, script, args)));
+  } else {
+    console.warn(`Skipping ${name}: its Python environment cannot be had (${python.message}).`);
+    test.skip(name, () => {});
+  }
+}
+
+/** Has the peer's own client make a call. */
+export async function callFrom<T>(peer: Peer, call: object): Promise<T> {
+  const response = await fetch(`${peer.urls.caller}/`, { method: "POST", body: JSON.stringify(call) });
+  const { result, error } = await response.json();
+  if (error) throw new Error(error);
+  return result;
+}
+
+/** Runs a peer for the tests of the enclosing block. Its fields are set once they run. */
+export function usePeer(start: () => Promise<Peer>): Peer {
+  const peer = {} as Peer;
+  beforeAll(async () => void Object.assign(peer, await start()), START_TIMEOUT_MS);
+  afterAll(() => peer.close?.());
+  return peer;
+}
