@@ -1,3 +1,4 @@
+import type { AgentExtension } from "@a2a-js/sdk";
 import type { AgentExecutor, User } from "@a2a-js/sdk/server";
 import { z } from "zod";
 import { checkShape } from "../util/check-shape.ts";
@@ -40,6 +41,8 @@ export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
   cors?: string | readonly string[];
   /** What authenticated callers see on the card besides. */
   extendedCard?: ExtendedCard | ((caller: User) => ExtendedCard | Promise<ExtendedCard>);
+  /** The protocol extensions that `executor` implements, for the card. It is told only of those that are declared. */
+  extensions?: readonly (Pick<AgentExtension, "uri"> & Partial<AgentExtension>)[];
   /** Where exceptions and requests are logged. By default, warnings and errors go to standard error as JSON. */
   logger?: Logger;
 }
@@ -57,6 +60,7 @@ export interface Settings extends LifecycleSettings, Pick<A2AServerOptions, "exe
   maxBodyBytes: number;
   legacy: boolean;
   cors: string[];
+  extensions: AgentExtension[];
   logger: Logger;
 }
 
@@ -100,6 +104,15 @@ const origin = z
   })
   .transform((text) => (text === "*" ? text : new URL(text).origin));
 
+const extension = z
+  .strictObject({
+    uri: z.string().regex(/^[!-+\--~]+$/, "is not a URI that a header can carry."),
+    description: z.string().default(""),
+    required: z.boolean().default(false),
+    params: z.record(z.string(), z.unknown()).optional(),
+  })
+  .transform((given): AgentExtension => ({ params: undefined, ...given }));
+
 const optionsSchema = z.strictObject({
   ...ACCESS_FIELDS,
   ...LIFECYCLE_SETTINGS,
@@ -114,6 +127,7 @@ const optionsSchema = z.strictObject({
   legacy: z.boolean().default(false),
   cors: z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(origin)).default([]),
   extendedCard: z.custom<A2AServerOptions["extendedCard"]>().optional(),
+  extensions: z.array(extension).default([]),
   logger: z
     .custom<Logger>(hasMethods("debug", "info", "warn", "error"), "needs debug(), info(), warn() and error().")
     .default(() => jsonLogger()),

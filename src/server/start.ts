@@ -48,7 +48,7 @@ export async function startA2AHttpServer(options: A2AServerOptions): Promise<A2A
   let listener: Listener;
   try {
     await app.ready();
-    listener = await listen({ fetch: app.fetch, address, port: settings.port });
+    listener = await listen({ fetch: app.fetch, address, port: settings.port, maxBodyBytes: settings.maxBodyBytes });
   } catch (error) {
     await app.close({ grace: 0 });
     throw error;

@@ -77,8 +77,8 @@ describe("options", () => {
 });
 
 test("a mounted app names its own place, and leaves the other routes alone", async () => {
-  const agent = createA2AApp(base);
-  const app = new Hono().route("/agents/fx", agent).get("/agents/fx/a2a/about", (c) => c.text("mine"));
+  const agent = createA2AApp({ ...base, cors: "*" });
+  const app = new Hono().route("/agents/:name", agent).get("/agents/fx/a2a/about", (c) => c.text("mine"));
   const card = await (await app.request("/agents/fx/.well-known/agent-card.json")).json();
   const { url } = card.supportedInterfaces[0];
   expect(url).toBe("http://localhost/agents/fx/a2a");
@@ -87,7 +87,8 @@ test("a mounted app names its own place, and leaves the other routes alone", asy
   const { id } = (await sent.json()).result.task;
   expect((await app.request(`${url}/tasks/${id}`, { headers: HEADERS })).status).toBe(200);
   expect((await app.request(`${url}/tasks/${id}`)).status).toBe(401);
-  expect(await (await app.request(`${url}/about`)).text()).toBe("mine");
+  const own = await app.request(`${url}/about`);
+  expect([await own.text(), own.headers.has("access-control-allow-origin")]).toEqual(["mine", false]);
   await agent.close();
 });
 
@@ -95,6 +96,18 @@ test("an executor sees the request's headers, as on the SDK's server", async () 
   const agent = await serveAgent();
   await agent.post(hello, { "x-request-id": "r1" });
   expect(agent.turns[0]?.request.context.state.get(STATE_HEADERS_KEY)).toMatchObject({ "x-request-id": "r1" });
+});
+
+test("declared extensions are on the card, reach the executor, and come back where it uses them", async () => {
+  const uri = "urn:test:clock";
+  const agent = await serveAgent({ extensions: [{ uri, required: true }] }, ({ request: { context } }) => {
+    for (const requested of context.requestedExtensions ?? []) context.addActivatedExtension(requested);
+  });
+  expect((await (await fetch(agent.cardUrl)).json()).capabilities.extensions).toEqual([{ uri, required: true }]);
+  expect((await agent.rpc("SendMessage", saying("hi"))).error.code).toBe(-32008);
+  const asked = { "a2a-extensions": `urn:test:unknown, ${uri}` };
+  expect((await agent.post(hello, asked)).headers.get("a2a-extensions")).toBe(uri);
+  expect((await agent.rest("POST", "/message:stream", saying("hi"), asked)).headers.get("a2a-extensions")).toBe(uri);
 });
 
 describe("closing", () => {

@@ -20,7 +20,7 @@ export interface CallOptions {
   address: RequestAddress;
 }
 
-/** Where a request arrived: its URL, and the path under which the app is mounted. */
+/** Where a request arrived: its URL, and the pattern under which the app is mounted. */
 export interface RequestAddress {
   url: string;
   mount: string;

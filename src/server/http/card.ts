@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { AgentCard } from "@a2a-js/sdk";
 import type { Context } from "hono";
-import { basePath } from "hono/route";
+import { baseRoutePath } from "hono/route";
 import { LRUCache } from "lru-cache";
 import { buildAgentCard } from "../../util/build-card.ts";
 import type { AgentDescriptor } from "../../util/descriptor.ts";
@@ -19,7 +19,7 @@ export const CARD_MAX_AGE_SECONDS = 300;
 const MAX_CACHED_CARDS = 32;
 
 export function addressOf(c: Context): RequestAddress {
-  return { url: c.req.url, mount: basePath(c) };
+  return { url: c.req.url, mount: baseRoutePath(c) };
 }
 
 /**
@@ -30,13 +30,15 @@ export function endpointUrl({ publicUrl, path }: Settings, { url, mount }: Reque
   if (publicUrl) return new URL(publicUrl).pathname.endsWith(path) ? publicUrl : publicUrl + path;
   const base = new URL(url);
   if (isWildcard(base.hostname)) base.hostname = "127.0.0.1";
-  return base.origin + mount.replace(/\/$/, "") + path;
+  // The pattern may have parameters, so the URL's own segments are taken.
+  const depth = mount.replace(/\/$/, "").split("/").length;
+  return base.origin + base.pathname.split("/", depth).join("/") + path;
 }
 
 /** The card declares only what is switched on. */
 export function cardFor(descriptor: AgentDescriptor, settings: Settings, url: string): AgentCard {
-  const { access, legacy, push, extendedCard } = settings;
-  return buildAgentCard(descriptor, {
+  const { access, legacy, push, extendedCard, extensions } = settings;
+  const card = buildAgentCard(descriptor, {
     url,
     restUrl: url,
     bearer: access && (access.tokens.size > 0 || "JWT"),
@@ -44,6 +46,8 @@ export function cardFor(descriptor: AgentDescriptor, settings: Settings, url: st
     pushNotifications: Boolean(push),
     extendedAgentCard: extendedCard !== undefined,
   });
+  card.capabilities?.extensions.push(...extensions);
+  return card;
 }
 
 interface WrittenCard {

@@ -86,7 +86,9 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     }
     const result = binding.result(rpc.id, await protocol.perform(rpc, call));
     if (result === null) return new Response(null, { status: 204 });
-    return new Response(JSON.stringify(result), { headers: headersFor(jsonHeaders, protocol, call) });
+    // Naming the headers costs as much again as writing the JSON.
+    if (binding.contentType === "application/json" && !call.activatedExtensions) return Response.json(result);
+    return Response.json(result, { headers: headersFor(jsonHeaders, protocol, call) });
   }
 
   function refuse(error: unknown, progress: Progress): Response {

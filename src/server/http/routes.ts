@@ -31,6 +31,11 @@ function errorResponse(error: unknown, { logger }: Settings): Response {
   return Response.json(statusBody(failure), { status: failure.status });
 }
 
+/** Some clients add a slash to a base URL. */
+function jsonRpcPaths(path: string): Set<string> {
+  return new Set([path || "/", `${path}/`]);
+}
+
 function allowOrigins(app: Hono, { cors: origins, path }: Settings): void {
   const allow = cors({
     origin: origins.includes("*") ? "*" : origins,
@@ -38,7 +43,8 @@ function allowOrigins(app: Hono, { cors: origins, path }: Settings): void {
     exposeHeaders: [HTTP_EXTENSION_HEADER, "Retry-After", "WWW-Authenticate", "ETag"],
     maxAge: PREFLIGHT_MAX_AGE_SECONDS,
   });
-  for (const route of [CARD_PATH, LEGACY_CARD_PATH, `${path}/*`]) app.use(route, allow);
+  for (const route of [CARD_PATH, LEGACY_CARD_PATH, ...jsonRpcPaths(path)]) app.use(route, allow);
+  app.use(path + REST_ROUTE, (c, next) => (isRestRequest(c) ? allow(c, next) : next()));
 }
 
 /** Behind no guard: a probe has no token, and comes by whatever address its orchestrator knows. */
@@ -80,8 +86,7 @@ function addBindings(app: Hono, served: Served, guards: Guards): void {
   const current = currentProtocol(lifecycle);
   const answerRest = endpoint({ binding: rest, protocols: [current], guards, settings });
   const answerJsonRpc = jsonRpcEndpoint(served, guards, current);
-  // Some clients add a slash to a base URL.
-  for (const path of new Set([settings.path || "/", `${settings.path}/`])) app.all(path, answerJsonRpc);
+  for (const path of jsonRpcPaths(settings.path)) app.all(path, answerJsonRpc);
   app.all(settings.path + REST_ROUTE, (c, next) => (isRestRequest(c) ? answerRest(c) : next()));
 }
 

@@ -8,17 +8,19 @@ interface BunServer {
   timeout(request: Request, seconds: number): void;
 }
 
+/** Bun's own 413 has no body. Within this much over the cap, ours is sent, which says what the cap is. */
+const BODY_MARGIN_BYTES = 128 * 1024 * 1024;
+
 const { Bun } = globalThis as { Bun?: { serve(options: object): BunServer } };
 
 /** Undefined on Node. */
-export function listenOnBun({ fetch, address, port }: ListenOptions): Listener | undefined {
+export function listenOnBun({ fetch, address, port, maxBodyBytes }: ListenOptions): Listener | undefined {
   const server = Bun?.serve({
     fetch,
     port,
     hostname: address,
     idleTimeout: IDLE_SECONDS,
-    // The body guard has the cap, and says what it is.
-    maxRequestBodySize: Number.MAX_SAFE_INTEGER,
+    maxRequestBodySize: maxBodyBytes + BODY_MARGIN_BYTES,
     development: false,
     reusePort: false,
   });

@@ -7,6 +7,7 @@ export interface ListenOptions {
   fetch: Hono["fetch"];
   address: string;
   port: number;
+  maxBodyBytes: number;
 }
 
 /** A listening socket, on either runtime. */
