@@ -15,8 +15,11 @@ function allowed(address: string, base: URL | undefined, hosts: readonly string[
   const url = URL.parse(address, base?.href);
   const isPlain = url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
   if (isPlain && hosts.some((host) => host.toLowerCase() === url.host)) return url;
-  const list = hosts.length > 0 ? `only from ${hosts.join(", ")}` : "from no host but my own feed's";
-  throw new CallerError(`${base ? "That feed has moved elsewhere. " : ""}I read feeds ${list}.`, "host_not_allowed");
+  const list = hosts.join(", ") || "none yet; whoever runs me can list some in NEWS_HOSTS";
+  throw new CallerError(
+    `That feed ${base ? "has moved to" : "is on"} a host that is not allowed. Allowed hosts: ${list}.`,
+    "host_not_allowed",
+  );
 }
 
 async function bodyOf(response: Response): Promise<Uint8Array> {

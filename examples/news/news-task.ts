@@ -38,7 +38,7 @@ export class NewsTask extends Task<Input, Output, Config> {
         allowedHosts: {
           type: "array",
           items: { type: "string" },
-          description: "Where a caller's feed may be, as host or host:port",
+          description: "Where a caller's feed may be, as host or host:port. NEWS_HOSTS adds more",
         },
       },
     };
@@ -90,7 +90,8 @@ export class NewsTask extends Task<Input, Output, Config> {
   }
 
   async #load(feedUrl: string, signal: AbortSignal): Promise<Download> {
-    const { feed = "sample.xml", allowedHosts = [] } = this.config;
+    const { feed = "sample.xml" } = this.config;
+    const allowedHosts = [...(this.config.allowedHosts ?? []), ...(process.env.NEWS_HOSTS?.match(/[^\s,]+/g) ?? [])];
     // A person may answer in a sentence: "try https://example.com/rss, please".
     const named = /https?:\/\/[^\s<>"]*[^\s<>".,!?)]/.exec(feedUrl)?.[0] ?? feedUrl.trim();
     if (!/^(default)?$/i.test(named)) return download(named, allowedHosts, signal);

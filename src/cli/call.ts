@@ -1,4 +1,5 @@
-import { lastValueFrom, tap } from "rxjs";
+import { auditTime, buffer, connect, type Observable } from "rxjs";
+import { skillOf } from "../client/exchange/skill-ports.ts";
 import { RemoteAgent } from "../client/index.ts";
 import type { ExchangeEvent, ExchangeRequest, Reply } from "../client/types.ts";
 import { portsOf } from "../util/binding/port-schema.ts";
@@ -26,8 +27,8 @@ async function portsFor(
   { skill, input }: CallOptions,
 ): Promise<Map<string, JsonObject> | undefined> {
   if (!input) return undefined;
-  const { skills } = await agent.card();
-  const schema = (skill === undefined ? skills[0] : skills.find(({ id }) => id === skill))?.inputSchema;
+  const card = await agent.card();
+  const schema = (skill === undefined ? card.skills[0] : skillOf(card, skill))?.inputSchema;
   return schema && portsOf(schema);
 }
 
@@ -50,6 +51,20 @@ function show(event: ExchangeEvent, printer: TextPrinter | undefined): void {
 
 function isFailed({ taskState }: Reply): boolean {
   return /_(FAILED|REJECTED|CANCELED)$/.test(taskState);
+}
+
+/** Shows an exchange as it goes, and gives its reply. */
+async function follow(exchange: Observable<ExchangeEvent>, printer: TextPrinter | undefined): Promise<Reply> {
+  // A failed task's reason comes as text just before its reply. Events wait one tick, so that it is not printed as an answer.
+  const batches = exchange.pipe(connect((events) => events.pipe(buffer(events.pipe(auditTime(0))))));
+  let reply: Reply | undefined;
+  await batches.forEach((batch) => {
+    const last = batch.at(-1);
+    if (last?.type === "reply") reply = last.reply;
+    if (reply && isFailed(reply) && reply.text === reply.statusText) return;
+    for (const event of batch) show(event, printer);
+  });
+  return reply as Reply;
 }
 
 /** Says how the exchange ended, and how to go on from it. */
@@ -78,10 +93,9 @@ export async function call(url: string, words: string[], options: CallOptions): 
   const printer = options.json ? undefined : new TextPrinter();
   const signal = interruption();
   try {
-    const last = await lastValueFrom(agent.exchange({ ...request, signal }).pipe(tap((event) => show(event, printer))));
-    const { reply } = last as Extract<ExchangeEvent, { type: "reply" }>;
+    const reply = await follow(agent.exchange({ ...request, signal }), printer);
     printer?.endLine();
-    const { bare: _bare, polls: _polls, ...result } = reply;
+    const { bare: _bare, polls: _polls, outputs: _outputs, ...result } = reply;
     if (!printer) printJson(result);
     else if (printer.isEmpty && Object.keys(reply.data).length > 0) printJson(reply.data);
     await deliverFiles(reply.files, options);

@@ -12,6 +12,7 @@ function report(thrown: unknown): number {
   if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : EXIT.mistake;
   const { name = "Error", message = String(thrown), stack, status, code } = Object(thrown);
   note(`workglow-a2a: ${printable(String(process.env.A2A_DEBUG ? (stack ?? message) : message))}`);
+  if (status === 401) note("On the command, set A2A_TOKEN or pass --header.");
   if (process.argv.includes("--json")) printJson({ error: { name, message, status, code } });
   return MISTAKES.has(name) ? EXIT.mistake : EXIT.failed;
 }

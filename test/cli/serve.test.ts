@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { A2AAgentTask } from "@workglow/a2a/tasks";
+import { expect, test } from "vitest";
+import { runCommand, scratchFolder, startCommand } from "../support/command-process.ts";
+import { blocksOf, envelope, HEADERS, saying, TOKEN } from "../support/http-agent.ts";
+import { graphOf } from "../support/saved-agent.ts";
+import { useTeardown } from "../support/teardown.ts";
+
+const { keep } = useTeardown();
+
+const CARD_URL = /http:\S+agent-card\.json/;
+const AGENT = { id: "abs", name: "Abs", description: "Drops the sign." };
+const ABS = graphOf({ abs: "ScalarAbsTask" });
+
+const ask = (agentUrl: string, prompt: string, token?: string, contextId?: string) =>
+  new A2AAgentTask({
+    defaults: { agentUrl, prompt, contextId },
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+  }).run();
+
+test("with no A2A_TOKEN it makes one, prints it with the card's URL, and asks for it", async () => {
+  const server = await keep(startCommand(["serve", "examples/currency/agent.json", "--port", "0"]));
+  const [cardUrl, token] = [await server.printed(CARD_URL), await server.printed(/(?<=A2A_TOKEN=)\w{48}/)];
+  expect((await ask(cardUrl, "10 EUR to USD", token)).data.result).toBe(11);
+  await expect(ask(cardUrl, "10 EUR to USD")).rejects.toMatchObject({ status: 401 });
+});
+
+test("SIGTERM lets a running turn end, then exits with 0, and a given token is never printed", async () => {
+  const folder = await keep(scratchFolder());
+  const file = folder.write(
+    "agent.ts",
+    `import { once } from "node:events";
+     import { Task, TaskRegistry } from "@workglow/task-graph";
+     class Lingers extends Task {
+       static type = "Lingers";
+       static outputSchema = () => ({ type: "object", properties: { text: { type: "string" } } });
+       async execute() { const stopping = once(process, "SIGTERM"); console.log("running"); await stopping; await new Promise((go) => setTimeout(go, 50)); return { text: "finished" }; }
+     }
+     TaskRegistry.registerTask(Lingers);
+     export default { ...${JSON.stringify(AGENT)}, task: { type: "Lingers" } };`,
+  );
+  const server = await keep(startCommand(["serve", file, "-p", "0", "--json"], { env: { A2A_TOKEN: TOKEN } }));
+  const { url } = JSON.parse(await server.printed(/.*\n/));
+  const response = await fetch(url, {
+    method: "POST",
+    headers: HEADERS,
+    body: JSON.stringify(envelope("SendStreamingMessage", saying("go"))),
+  });
+  await server.printed(/running/);
+  server.child.kill("SIGTERM");
+  expect((await Array.fromAsync(blocksOf(response))).join()).toMatch(/finished.*COMPLETED/s);
+  const { code, stdout, stderr } = await server.ended;
+  expect([code, (stdout + stderr).includes(TOKEN)]).toEqual([0, false]);
+});
+
+test("--store keeps a conversation across a restart, and --legacy serves 0.3", async () => {
+  const store = join((await keep(scratchFolder())).path, "tasks.db");
+  const args = ["serve", "examples/currency/agent.json", "-p", "0", "--no-auth", "--legacy", "--store", store];
+  const first = await keep(startCommand(args));
+  const { contextId } = await ask(await first.printed(CARD_URL), "10 EUR to USD");
+  await first.close();
+  const cardUrl = await (await keep(startCommand(args))).printed(CARD_URL);
+  expect((await ask(cardUrl, "and in yen?", undefined, contextId)).data.result).toBe(1600);
+  expect((await fetch(new URL("agent.json", cardUrl))).status).toBe(200);
+});
+
+test("an agent file as Windows saves it may name its graph by path, and a bare graph is served too", async () => {
+  const folder = await keep(scratchFolder());
+  const graph = folder.write("abs.json", ABS);
+  const text = `\uFEFF// mine\r\n${JSON.stringify({ ...AGENT, graph: "abs.json" }).replace(/}$/, ",\r\n}")}`;
+  const files = [folder.write("agent.json", Buffer.from(text, "utf16le")), graph];
+  const replies = files.map(async (file) =>
+    ask(await (await keep(startCommand(["serve", file, "-p", "0", "--no-auth"]))).printed(CARD_URL), "-4"),
+  );
+  expect((await Promise.all(replies)).map(({ data }) => data)).toEqual([{ result: 4 }, { result: 4 }]);
+});
+
+test.each([
+  ['{ "id": "a"\n "name": "A" }', /agent\.json is not JSON: line 2, column 2: a comma is missing/],
+  [{ ...AGENT, graph: ABS, skils: [] }, /agent\.json has a mistake:\n {2}skils: .*Did you mean "skills"/],
+  [{ ...AGENT, task: { type: "MyOwnTask" } }, /agent\.json has a mistake:\n {2}task\.type: .*"imports"/],
+  [{ ...AGENT, graph: "gone.json" }, /gone\.json: there is no such file/],
+])("a mistake is reported with the file, the field and the fix: %j", async (content, message) => {
+  const file = (await keep(scratchFolder())).write("agent.json", content);
+  expect(await runCommand(["serve", file, "-p", "0"])).toEqual({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
+});
