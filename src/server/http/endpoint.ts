@@ -1,4 +1,4 @@
-import { SSE_HEADERS } from "@a2a-js/sdk";
+import { formatSSEErrorEvent, SSE_HEADERS } from "@a2a-js/sdk";
 import type { User } from "@a2a-js/sdk/server";
 import type { Context } from "hono";
 import type { Logger } from "../../util/logger.ts";
@@ -34,6 +34,7 @@ interface Progress {
   readonly headers: RequestHeaders;
   user?: User;
   rpc?: Rpc;
+  protocol?: Protocol;
   failure?: Failure;
 }
 
@@ -76,6 +77,7 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     const rpc = binding.read(c, body);
     progress.rpc = rpc;
     const protocol = protocolFor(statedVersion(c.req, headers), protocols);
+    progress.protocol = protocol;
 
     holdOpen(c);
     const { signal } = c.req.raw;
@@ -94,10 +96,13 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
   function refuse(error: unknown, progress: Progress): Response {
     const failure = failureOf(error, logger);
     progress.failure = failure;
-    return new Response(JSON.stringify(binding.error(progress.rpc?.id ?? null, failure)), {
-      status: binding.statusOf(failure),
-      headers: { ...jsonHeaders, ...failure.headers },
-    });
+    const { rpc, protocol } = progress;
+    const body = binding.error(rpc?.id ?? null, failure);
+    const status = binding.statusOf(failure);
+    if (status === 200 && rpc && protocol?.refusesInStream && protocol.streams(rpc.method)) {
+      return new Response(formatSSEErrorEvent(body), { headers: STREAM_HEADERS });
+    }
+    return Response.json(body, { status, headers: { ...jsonHeaders, ...failure.headers } });
   }
 
   return async (c) => {

@@ -2,7 +2,16 @@ import { AgentCard } from "@a2a-js/sdk";
 import type { MessageSendParams, Task } from "a2a-sdk-0.3";
 import { type Client, ClientFactory, JsonRpcTransportFactory } from "a2a-sdk-0.3/client";
 import { afterEach, expect, test } from "vitest";
-import { closeAgents, forever, HEADERS, saying, serveAgent, type TestAgent } from "../../support/http-agent.ts";
+import {
+  closeAgents,
+  envelope,
+  eventsOf,
+  forever,
+  HEADERS,
+  saying,
+  serveAgent,
+  type TestAgent,
+} from "../../support/http-agent.ts";
 
 afterEach(closeAgents);
 
@@ -59,6 +68,12 @@ test("the 0.3 client keeps a push config under its task's id, and gets the exten
   expect((await client.getAgentCard()).description).toBe("More.");
 });
 
+test("the 0.3 client is told why a stream is refused", async () => {
+  const client = await connect(await serveAgent({ legacy }));
+  await expect(client.sendMessageStream(oldSaying("hi", { taskId: "nope" })).next()).rejects.toThrow(/-32001/);
+  await expect(client.resubscribeTask({ id: "nope" }).next()).rejects.toThrow(/-32001/);
+});
+
 test("a configuration that does not mention blocking still waits, and nulls are unset fields", async () => {
   const agent = await serveAgent({ legacy }, () => new Promise((resolve) => setTimeout(resolve, 20)));
   const params = oldSaying(
@@ -77,8 +92,9 @@ test.each([
   [{ parts: [{ kind: "video" }] }, "message.parts[0].kind"],
 ])("0.3 input is held to its shape as strictly (%#)", async (fields, field) => {
   const agent = await serveAgent({ legacy });
-  for (const method of ["message/send", "message/stream"]) {
-    const { error } = await agent.rpc(method, oldSaying("hi", fields), unversioned);
+  const blocking = await agent.rpc("message/send", oldSaying("hi", fields), unversioned);
+  const [streamed] = await eventsOf(await agent.post(envelope("message/stream", oldSaying("hi", fields)), unversioned));
+  for (const { error } of [blocking, streamed]) {
     expect([error.code, error.data[1].fieldViolations[0].field]).toEqual([-32602, field]);
   }
   expect(agent.turns).toEqual([]);

@@ -37,6 +37,7 @@ export function currentProtocol(lifecycle: Lifecycle): Protocol {
   return {
     version: A2A_PROTOCOL_VERSION,
     extensionsHeader: HTTP_EXTENSION_HEADER,
+    refusesInStream: false,
     streams: (method) => method === "SendStreamingMessage" || method === "SubscribeToTask",
     perform: (rpc, call) => transport.handle(checked(rpc), call).then((reply) => resultOf(reply, call)),
     open(rpc, call) {

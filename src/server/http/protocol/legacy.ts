@@ -14,6 +14,7 @@ export function legacyProtocol(lifecycle: Lifecycle): Protocol {
   return {
     version: A2A_LEGACY_PROTOCOL_VERSION,
     extensionsHeader: LEGACY_HTTP_EXTENSION_HEADER,
+    refusesInStream: true,
     streams: (method) => method === "message/stream" || method === "tasks/resubscribe",
     perform: (rpc, call) => transport.handle(checked(rpc), call).then((reply) => resultOf(reply, call)),
     open(rpc, call) {

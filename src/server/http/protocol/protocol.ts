@@ -27,6 +27,8 @@ export interface Protocol {
   readonly version: string;
   /** The response header that names the extensions that were used. */
   readonly extensionsHeader: string;
+  /** Its clients read nothing but events from a streaming method, so a refusal must be one. */
+  readonly refusesInStream: boolean;
   streams(method: string): boolean;
   perform(rpc: Rpc, call: Call): Promise<unknown>;
   open(rpc: Rpc, call: Call): Results;
