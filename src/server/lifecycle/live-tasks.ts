@@ -71,7 +71,8 @@ export class LiveTasks implements WriterHost {
     const hold: Observer = {};
     task.observe(hold);
     try {
-      if (wasLive && task.record.version > 0) await task.refresh();
+      // A task's job can arrive before the answer to the commit that made both.
+      if (wasLive && (task.record.version > 0 || task.writing)) await task.refresh();
       if (task.record.version === 0) throw taskNotFound(id);
       return await work(task);
     } finally {

@@ -45,6 +45,8 @@ export class PostgresJobs implements JobQueue {
       db: bossDb,
       schema: "a2a_jobs",
       schedule: false,
+      // It would add a span to the host's traces for every poll.
+      openTelemetry: { enabled: false },
       superviseIntervalSeconds: SUPERVISE_SECONDS,
       monitorIntervalSeconds: SUPERVISE_SECONDS,
     });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
 import pg from "pg";
 import { Subject } from "rxjs";
@@ -14,6 +15,10 @@ const POOL_SIZE = 8;
 /** A database that is away must give callers an error soon, not when TCP gives up. */
 const CONNECT_MS = 3000;
 const QUERY_MS = 10_000;
+/** Any number that nothing else in the database locks on: "a2a" in ASCII. */
+const MIGRATION_LOCK = 0x613261;
+/** Asked for again rather than waited on, since another's migration may take longer than a query may. */
+const LOCK_RETRY_MS = 50;
 
 export async function openPostgres(url: string, options: DatabaseOptions): Promise<DurableStore> {
   const config: pg.ClientConfig = {
@@ -29,8 +34,10 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: discardingBroken(pool) }) });
   const jobs = new PostgresJobs(db, { executeSql: (text, values) => pool.query(text, values) }, options);
   try {
-    await migrate(db, "postgres");
-    await jobs.start();
+    await oneReplicaAtATime(pool, async () => {
+      await migrate(db, "postgres");
+      await jobs.start();
+    });
   } catch (error) {
     await jobs.close();
     await pool.end();
@@ -68,6 +75,19 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
     },
     options,
   );
+}
+
+/** Two that create the same table at once collide, `if not exists` or not, and pg-boss's schema is no exception. */
+async function oneReplicaAtATime(pool: pg.Pool, work: () => Promise<void>): Promise<void> {
+  const client = await pool.connect();
+  try {
+    while (!(await client.query("select pg_try_advisory_lock($1) as won", [MIGRATION_LOCK])).rows[0].won)
+      await sleep(LOCK_RETRY_MS);
+    await work();
+  } finally {
+    // Closing the connection frees the lock.
+    client.release(true);
+  }
 }
 
 function createPool(config: pg.ClientConfig): pg.Pool {

@@ -55,13 +55,9 @@ const MIGRATIONS: ((dialect: Dialect) => string[])[] = [
   ],
 ];
 
-/** Any number that nothing else in the database locks on: "a2a" in ASCII. */
-const MIGRATION_LOCK = 0x613261;
-
-/** Brings the schema up to date in one transaction, which servers that start together take in turn. */
+/** Brings the schema up to date in one transaction. Servers that start together must take turns at it. */
 export async function migrate(db: Db, dialect: Dialect): Promise<void> {
   await db.transaction().execute(async (transaction) => {
-    if (dialect === "postgres") await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(transaction);
     await sql`create table if not exists a2a_schema (version integer not null)`.execute(transaction);
     const found = (await transaction.selectFrom("a2a_schema").select("version").executeTakeFirst())?.version ?? 0;
     if (found === MIGRATIONS.length) return;
