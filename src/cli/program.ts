@@ -91,7 +91,7 @@ function addStudio(program: Command): void {
     .summary("wire, run and serve graphs on a canvas")
     .description("Serve the studio on loopback, and print its link. It reads and writes only under this folder.")
     .argument("[graph]", "the graph to open; it need not exist yet")
-    .option("-p, --port <port>", "the port (default: a free one)", parsePort)
+    .option("-p, --port <port>", "the port (default: 8788, or a free one where that is taken)", parsePort)
     .addOption(importOption())
     .action(async (graph, options) => (await import("./studio.ts")).studio(graph, options));
 }

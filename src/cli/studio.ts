@@ -1,8 +1,11 @@
 import { once } from "node:events";
-import { type StudioOptions, startStudio } from "../studio/start.ts";
+import { type StudioHandle, type StudioOptions, startStudio } from "../studio/start.ts";
 import { interruption } from "./exit.ts";
 import { loadTasks } from "./load-tasks.ts";
 import { note } from "./output.ts";
+
+/** A browser keeps drafts by origin, so on the same port they outlive a restart of the studio. */
+const USUAL_PORT = 8788;
 
 interface StudioCommandOptions extends Pick<StudioOptions, "port" | "agents"> {
   import?: string[];
@@ -15,8 +18,12 @@ export async function studio(graph: string | undefined, options: StudioCommandOp
     note("That link had been used. This one lets another browser in:");
     print(url);
   };
-  const { port, agents } = options;
-  const handle = await startStudio({ folder: process.cwd(), graph, port, agents, onNewLink });
+  const start = (port: number): Promise<StudioHandle> =>
+    startStudio({ folder: process.cwd(), graph, port, agents: options.agents, onNewLink });
+  const handle = await start(options.port ?? USUAL_PORT).catch((error) => {
+    if (options.port === undefined && error.cause?.code === "EADDRINUSE") return start(0);
+    throw error;
+  });
   const signal = interruption();
   print(handle.url);
   note(`Open that link; it works once. Graphs are saved under ${process.cwd()}. Ctrl-C stops the studio.`);

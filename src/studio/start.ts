@@ -5,7 +5,7 @@ import { createStudioApp } from "./server/app.ts";
 import { openGraph } from "./server/graph-files.ts";
 import { loadPage } from "./server/page-files.ts";
 import { type KnownAgent, Studio } from "./server/studio.ts";
-import { Workspace } from "./server/workspace.ts";
+import { MAX_FILE_BYTES, Workspace } from "./server/workspace.ts";
 
 export interface StudioOptions {
   /** The studio reads and writes under this folder only. */
@@ -40,7 +40,12 @@ export async function startStudio({
   const link = (): string => `http://127.0.0.1:${listener.port}/?token=${access.token}`;
   const access: Access = new Access(() => onNewLink?.(link()));
   const app = createStudioApp(studio, access, await loadPage(), () => listener.port);
-  const listener: Listener = await listen({ fetch: app.fetch, address: "127.0.0.1", port });
+  const listener: Listener = await listen({
+    fetch: app.fetch,
+    address: "127.0.0.1",
+    port,
+    maxBodyBytes: MAX_FILE_BYTES,
+  });
 
   return {
     get url() {

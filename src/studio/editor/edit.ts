@@ -11,10 +11,10 @@ import {
   withPosition,
 } from "../graph/graph.ts";
 
-/** An id that reads well in the file and in its diffs: `StringJoinTask` gives `string-join`. */
-export function newNodeId(graph: Graph, type: string): string {
+/** An id that reads well in the file and in its diffs: `StringJoinTask` gives `string-join`. It is none of `spent`. */
+export function newNodeId(graph: Graph, type: string, spent: ReadonlySet<string>): string {
   const name = type.replace(/(?<=.)Task$/, "").replace(/([a-z]|(?<=A2)A)([A-Z])/g, "$1-$2");
-  return freeName(name.toLowerCase(), (id) => findNode(graph, id) !== undefined);
+  return freeName(name.toLowerCase(), (id) => spent.has(id) || findNode(graph, id) !== undefined);
 }
 
 export function addNode(graph: Graph, node: GraphNode): Graph {
@@ -59,11 +59,16 @@ export function extract(graph: Graph, ids: ReadonlySet<string>): Graph {
 }
 
 /** Adds a copy of `piece` under new ids, moved by `offset`. */
-export function insert(graph: Graph, piece: Graph, offset: Point): { graph: Graph; ids: string[] } {
+export function insert(
+  graph: Graph,
+  piece: Graph,
+  offset: Point,
+  spent: ReadonlySet<string>,
+): { graph: Graph; ids: string[] } {
   const newIds = new Map<string, string>();
   let grown = graph;
   for (const node of piece.tasks) {
-    const id = newNodeId(grown, node.type);
+    const id = newNodeId(grown, node.type, spent);
     const { x, y } = positionOf(node) ?? { x: 0, y: 0 };
     newIds.set(idOf(node), id);
     grown = addNode(grown, withPosition({ ...node, id }, { x: x + offset.x, y: y + offset.y }));

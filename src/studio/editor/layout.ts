@@ -21,7 +21,8 @@ export function layOut(graph: Graph, sizeOf: SizeOf): Graph {
   const keys = new Map([...sizes.keys()].map((id, index) => [id, `n${index}`]));
   const plan = new DagreGraph().setGraph({ rankdir: "LR", ranksep: COLUMN_GAP, nodesep: ROW_GAP });
   for (const [id, key] of keys) plan.setNode(key, { ...sizes.get(id) });
-  for (const wire of graph.dataflows) {
+  // Of two equal places, dagre gives the upper to the later wire. Ports are mostly wired from the top down.
+  for (const wire of graph.dataflows.toReversed()) {
     const [from, to] = [keys.get(String(wire.sourceTaskId)), keys.get(String(wire.targetTaskId))];
     if (from && to) plan.setEdge(from, to, {});
   }

@@ -24,7 +24,11 @@ export function summaryOf({ kind, direction, method, url, status, body }: WireEn
   if (kind === "card")
     return direction === "out" ? said("Get the card", url) : said("Card", isJsonObject(body) ? body.name : status);
   const payload = objectAt(body, "result") ?? objectAt(body, "params") ?? body;
-  if (direction === "out") return said(method, textOf(objectAt(payload, "message")));
+  if (direction === "out") {
+    const operation =
+      isJsonObject(body) && typeof body.method === "string" ? body.method : `${method} ${/[^/]*$/.exec(url)}`;
+    return said(excerpt(operation, 30), textOf(objectAt(payload, "message")));
+  }
 
   const error = objectAt(body, "error");
   if (error || (status ?? 0) >= 400) return said(`Error ${error?.code ?? status}`, error?.message);

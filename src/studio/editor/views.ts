@@ -1,5 +1,15 @@
 import { isJsonObject } from "../../util/json.ts";
-import { AGENT_TYPE, agentOf, type Graph, type GraphNode, idOf, MODEL_TYPE, type Shape } from "../graph/graph.ts";
+import {
+  AGENT_TYPE,
+  agentOf,
+  type Graph,
+  type GraphNode,
+  INPUT_TYPE,
+  idOf,
+  MODEL_TYPE,
+  OUTPUT_TYPE,
+  type Shape,
+} from "../graph/graph.ts";
 import type { TaskType } from "../server/catalog.ts";
 import type { Size } from "./layout.ts";
 import { type NodePorts, type Port, portsOfGraph, type Side } from "./ports.ts";
@@ -41,6 +51,8 @@ function subtitleOf(node: GraphNode, type: TaskType | undefined): string {
     return agentUrl.replace(/^https?:\/\/|\/(\.well-known\/.*)?$/g, "");
   const modelName = isJsonObject(model) ? model.name : model;
   if (node.type === MODEL_TYPE && typeof modelName === "string") return modelName;
+  if (node.type === INPUT_TYPE) return "What the graph takes";
+  if (node.type === OUTPUT_TYPE) return "What the graph gives";
   if (!type) return node.type;
   return node.config?.title && node.config.title !== type.title ? type.title : type.category;
 }

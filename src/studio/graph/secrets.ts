@@ -43,7 +43,8 @@ function clean(value: unknown, path: string[], replaceAt: (path: string[]) => Re
   const name = path.at(-1) ?? "";
   const isSecret = SECRET_FIELD.test(name) || (path.at(-2) === "headers" && looksSecret(name, value));
   if (isSecret) return replaceAt(path)(value, name);
-  return isUrlField(name) ? cleanUrl(value, replaceAt(path)) : value;
+  const isUrl = isUrlField(name) || name === "tools" || path.slice(-2).includes("agents");
+  return isUrl ? cleanUrl(value, replaceAt(path)) : value;
 }
 
 function cleanNode(node: GraphNode, found: LiteralSecret[]): GraphNode {

@@ -1,4 +1,4 @@
-import type { WireEntry } from "../../client/types.ts";
+import type { CardInfo, WireEntry } from "../../client/index.ts";
 import type { JsonObject } from "../../util/json.ts";
 
 /** A long stream keeps the start and the end of its timeline, so that neither memory nor the page fills up. */
@@ -16,7 +16,7 @@ export interface NodeRun {
   error?: string;
   milliseconds?: number;
   /** The card that an agent was called by. */
-  card?: unknown;
+  card?: CardInfo;
   timeline: WireEntry[];
   /** How many entries were left out of the middle of the timeline. */
   leftOut: number;

@@ -1,27 +1,45 @@
 import { type ITask, type StreamEvent, TaskStatus } from "@workglow/task-graph";
-import { RemoteAgent } from "../../client/index.ts";
+import { type CardInfo, RemoteAgent, type WireEntry } from "../../client/index.ts";
 import { A2AAgentTask } from "../../tasks/index.ts";
+import { readAgentCard } from "../../util/card/read.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { Redactor } from "../server/redact.ts";
 import { displayable } from "./display.ts";
 import { messageOf } from "./failure.ts";
 import type { NodeRun, RunEvent } from "./run-state.ts";
 
+/** The card that a call went by: the one that came just before it, or else the one in the cache. */
+async function cardBehindCall(task: A2AAgentTask, fetched: WireEntry | undefined): Promise<CardInfo | undefined> {
+  if (fetched) return readAgentCard(fetched.body, fetched.url);
+  const { agentUrl } = task.defaults;
+  if (!agentUrl || agentUrl !== task.runInputData.agentUrl) return undefined;
+  const { headers, oauth, endpoint } = task.config;
+  return new RemoteAgent({ url: agentUrl, headers, oauth, endpoint }).card();
+}
+
 function watchWire(task: A2AAgentTask, emit: (event: RunEvent) => void): void {
   const node = String(task.id);
-  const showCard = (card: unknown): void => emit({ type: "node", node, change: { card } });
-  let hasCard = false;
+  let fetched: WireEntry | undefined;
+  let hasCalled = false;
   task.onWire = (entry) => {
     emit({ type: "wire", node, entry });
-    const isCard = entry.kind === "card" && entry.direction === "in" && entry.status === 200;
-    if (isCard) showCard(entry.body);
-    // A call with no card before it took the card from the cache, and so can this.
-    else if (entry.kind === "call" && !hasCard && task.runInputData.agentUrl === task.defaults.agentUrl) {
-      const { headers, oauth, endpoint } = task.config;
-      new RemoteAgent({ url: task.defaults.agentUrl ?? "", headers, oauth, endpoint }).card().then(showCard, () => {});
-    }
-    hasCard ||= isCard || entry.kind === "call";
+    if (entry.kind === "card" && entry.status === 200) fetched = entry;
+    if (entry.kind !== "call" || hasCalled) return;
+    hasCalled = true;
+    // The call says what is wrong with a card, if anything is.
+    cardBehindCall(task, fetched).then(
+      (card) => emit({ type: "node", node, change: { card } }),
+      () => {},
+    );
   };
+}
+
+/** Workglow fills an output in the order of its wires' ids. */
+function inPortOrder(task: ITask): JsonObject {
+  const schema = task.outputSchema();
+  const ports = Object.keys((typeof schema === "object" && schema.properties) || {});
+  const output = task.runOutputData;
+  return { ...Object.fromEntries(ports.filter((port) => port in output).map((port) => [port, undefined])), ...output };
 }
 
 /** Tells of all that happens to one node. The function that it returns resolves once the last of that is told. */
@@ -47,7 +65,7 @@ export function watchNode(task: ITask, redactor: Redactor, emit: (event: RunEven
   });
   task.on("complete", () => {
     const milliseconds = performance.now() - startedAt;
-    told = displayable(task.runOutputData).then(
+    told = displayable(inPortOrder(task)).then(
       (output) => change({ status: "done", output: output as JsonObject, milliseconds }),
       (error) => change({ status: "done", error: `Its output cannot be shown: ${messageOf(error)}` }),
     );

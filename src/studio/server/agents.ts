@@ -1,3 +1,4 @@
+import type { CardInfo } from "../../client/index.ts";
 import { A2AAgentTask } from "../../tasks/index.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { AgentSummary, GraphNode } from "../graph/graph.ts";
@@ -17,7 +18,7 @@ export interface Discovery {
   summary: AgentSummary;
   /** The settings to put on the node. `null` takes one out. */
   config: JsonObject;
-  card: unknown;
+  card: CardInfo;
 }
 
 /** A graph that this studio serves needs its token, which the studio's environment holds. */

@@ -1,12 +1,14 @@
-import { credentialKeysIn, envNamesIn, replaceReferences } from "../../util/env.ts";
+import { credentialKeysIn, envNamesIn, holdsNoLiteral, readEnv } from "../../util/env.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import type { GraphNode } from "../graph/graph.ts";
 import { isUrlField } from "../graph/secrets.ts";
 import { Refusal } from "./refusal.ts";
 
-/** Nothing in these fields is ever expanded, so a `${NAME}` there is only text. */
-const NEVER_EXPANDED = /^(prompt|text|systemPrompt|title|description|template|extras|\w*Schema)$/;
+/** A node never expands these, so a `${NAME}` there is only text. Anywhere else it is listed, to be safe. */
+const PROSE_FIELD = /^(prompt|text|systemPrompt|title|description|template)$/;
+const CREDENTIAL_FIELD = /^(apiKey|clientId|clientSecret|scope|audience)$/;
 const UNKNOWN_ORIGIN = "an address that is only known at run time";
+const WEB_URL = /^https?:\/\//i;
 
 /** One `${NAME}` of a graph, and a place that its value is sent to. */
 export interface SecretUse {
@@ -16,43 +18,48 @@ export interface SecretUse {
   unset: boolean;
 }
 
-/** A reference that opens a URL is the address itself. Any other stays a name, as it may be a secret in a host name. */
+/** A reference that holds an address gives it. Any other stays a name, as it may be a secret in a host name. */
 function originOf(url: string): string {
-  const based = url.trim().replace(/^\$\{(\w+)\}/, (whole, name: string) => process.env[name] || whole);
+  const addressIn = (whole: string, name: string): string =>
+    WEB_URL.test(process.env[name] ?? "") ? readEnv(name) : whole;
+  const based = url.trim().replace(/^\$\{(\w+)\}/, addressIn);
   const [, scheme = "", host] = /^(\w+:\/\/)?(?:[^/\\?#]*@)?([^/\\?#]+)/.exec(based) ?? [];
-  if (!host) return UNKNOWN_ORIGIN;
-  const hasReference =
-    replaceReferences(
-      host,
-      () => "",
-      () => "",
-    ) !== host;
-  return (scheme && !hasReference && URL.parse(based)?.origin) || scheme + host;
+  if (!host || (!scheme && holdsNoLiteral(host))) return UNKNOWN_ORIGIN;
+  return (scheme && !host.includes("${") && URL.parse(based)?.origin) || scheme + host;
 }
 
-function usesIn(value: unknown, origins: string[]): SecretUse[] {
-  if (Array.isArray(value)) return value.flatMap((item) => usesIn(item, origins));
-  if (isJsonObject(value)) return usesInScope(value, origins);
-  if (typeof value !== "string") return [];
+function usesInText(text: string, origins: string[]): SecretUse[] {
   const references = [
-    ...envNamesIn(value).map((name) => ({ name, unset: !process.env[name] })),
-    ...credentialKeysIn(value).map((key) => ({ name: `credential:${key}`, unset: false })),
+    ...envNamesIn(text).map((name) => ({ name, unset: !process.env[name] })),
+    ...credentialKeysIn(text).map((key) => ({ name: `credential:${key}`, unset: false })),
   ];
   return references.flatMap((reference) => origins.map((origin) => ({ ...reference, origin })));
 }
 
-/** A credential goes to the URLs written beside it, or else to those of the nearest object around it. */
-function usesInScope(scope: JsonObject, outer: string[]): SecretUse[] {
-  const { defaults, config, ...rest } = scope;
-  const fields = [rest, defaults, config].flatMap((group) => (isJsonObject(group) ? Object.entries(group) : []));
-  const own = fields.flatMap(([name, value]) =>
+/** A text that is not a credential is taken for a URL, and so is its own destination. */
+function usesIn(value: unknown): SecretUse[] {
+  if (Array.isArray(value)) return value.flatMap(usesIn);
+  if (isJsonObject(value)) return usesInScope(value);
+  return typeof value === "string" ? usesInText(value, [originOf(value)]) : [];
+}
+
+/** A credential goes to the URLs written beside it. A node's defaults and config are one scope. */
+function usesInScope(scope: JsonObject): SecretUse[] {
+  const isNode = "id" in scope && typeof scope.type === "string";
+  const fields = Object.entries(scope).flatMap(([name, value]) =>
+    isNode && (name === "defaults" || name === "config") && isJsonObject(value)
+      ? Object.entries(value)
+      : [[name, value] as const],
+  );
+  const beside = fields.flatMap(([name, value]) =>
     isUrlField(name) && typeof value === "string" ? [originOf(value)] : [],
   );
+  const asCredential = (value: unknown): SecretUse[] =>
+    typeof value === "string" ? usesInText(value, beside.length > 0 ? beside : [UNKNOWN_ORIGIN]) : usesIn(value);
   return fields.flatMap(([name, value]) => {
-    if (name === "headers" && isJsonObject(value)) return usesIn(Object.values(value), own.length > 0 ? own : outer);
-    if (NEVER_EXPANDED.test(name)) return [];
-    const isUrl = isUrlField(name) && typeof value === "string";
-    return usesIn(value, isUrl ? [originOf(value)] : own.length > 0 ? own : outer);
+    if (isNode && typeof value === "string" && PROSE_FIELD.test(name)) return [];
+    if (name === "headers" && isJsonObject(value)) return Object.values(value).flatMap(asCredential);
+    return CREDENTIAL_FIELD.test(name) && beside.length > 0 ? asCredential(value) : usesIn(value);
   });
 }
 
@@ -60,7 +67,7 @@ const keyOf = (use: Pick<SecretUse, "name" | "origin">): string => JSON.stringif
 
 /** Which `${NAME}` these nodes would send to which origin, nested graphs and tools included. */
 export function secretUses(nodes: GraphNode[]): SecretUse[] {
-  return [...new Map(usesIn(nodes, [UNKNOWN_ORIGIN]).map((use) => [keyOf(use), use])).values()];
+  return [...new Map(usesIn(nodes).map((use) => [keyOf(use), use])).values()];
 }
 
 /** What the person has agreed to send where. A graph may come from anyone, and could name any secret and any host. */

@@ -19,7 +19,6 @@ function Finished({ output }: { output: JsonObject }): ReactNode {
       {text && <span className="node-text">{text.slice(0, PREVIEW_LENGTH)}</span>}
       {image && <img src={image} alt="" />}
       {rows.slice(0, PREVIEW_ROWS).map(([name, value], index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: names repeat, and the rows never move.
         <span className="node-value" key={index}>
           <small>{name}</small> {oneLine(value)}
         </span>
@@ -33,7 +32,7 @@ function preview({ output, text, progress, status }: NodeRun): ReactNode {
   if (text) {
     return (
       <span className="node-stream">
-        <span data-live={status === "streaming"}>{tail(text, PREVIEW_LENGTH)}</span>
+        <span>{tail(text, PREVIEW_LENGTH)}</span>
       </span>
     );
   }

@@ -33,13 +33,13 @@ export function Welcome(): ReactNode {
       {isRefused && <Problem>An agent's URL starts with https:// or http://.</Problem>}
       <ol>
         <li>
-          <b>Add</b> agents, or drag tasks in from the left.
+          <b>Add</b> Agents by URL, and tasks from the left.
         </li>
         <li>
-          <b>Wire</b> an output to an input.
+          <b>Wire</b> Drag from an output to an input.
         </li>
         <li>
-          <b>Run</b> it, then serve it as an agent.
+          <b>Run</b> Watch it, then serve it as an agent.
         </li>
       </ol>
     </div>

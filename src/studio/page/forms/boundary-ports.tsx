@@ -72,7 +72,6 @@ export function BoundaryPorts({ node }: { node: GraphNode }): ReactNode {
     <Section title="Ports">
       <div className="rows">
         {ports.map((port, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a renamed port keeps its row, and the focus with it.
           <PortRow key={index} node={node} port={port} />
         ))}
         <Button icon={Plus} onClick={add}>

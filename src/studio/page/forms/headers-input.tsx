@@ -28,7 +28,6 @@ export function HeadersInput({ id, value, onChange }: HeadersProps): ReactNode {
   return (
     <div className="rows" id={id}>
       {rows.map(([name, text], index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a row's name changes as it is typed.
         <div className="header-row" key={index}>
           <input
             aria-label="Header name"

@@ -9,6 +9,7 @@ import { MAX_TIMELINE_ENTRIES, runOfNode } from "../../run/run-state.ts";
 import { Blank, Section } from "../controls.tsx";
 import { useStudio } from "../use-studio.ts";
 import { Tree } from "../values/tree.tsx";
+import { CardView } from "./card-view.tsx";
 import { useSubjects } from "./use-subjects.ts";
 
 const isAgent = (view: NodeView): boolean => view.node.type === AGENT_TYPE;
@@ -40,7 +41,7 @@ function Calls({ view }: { view: NodeView }): ReactNode {
   const gapAt = MAX_TIMELINE_ENTRIES / 2;
   return (
     <Section title={view.title} action={timeline.length > 0 && <small>{timeline.length + leftOut} messages</small>}>
-      {card !== undefined && <Tree value={{ card }} depth={0} />}
+      {card !== undefined && <CardView card={card} />}
       {timeline.length === 0 && (
         <p className="hint">Run the graph to see what goes out to this agent, and what comes back.</p>
       )}

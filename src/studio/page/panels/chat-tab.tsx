@@ -54,7 +54,6 @@ export function ChatTab(): ReactNode {
         <div className="transcript" role="log">
           <ol>
             {chat.map((turn, index) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: turns are only ever added.
               <TurnView key={index} turn={turn} />
             ))}
           </ol>

@@ -15,6 +15,9 @@ const COPY_OFFSET = { x: 40, y: 56 };
 
 const sizeOf = (node: GraphNode): Size => sizeOfView(state().views.get(idOf(node)));
 
+/** Under the id of a node that is gone, a new one would show that one's result and card. */
+const spentIds = (): Set<string> => new Set([...Object.keys(state().run.nodes), ...state().cards.keys()]);
+
 /** Every change to the graph ends here. */
 export function show(history: History<Graph>): void {
   const { tasks, dataflows } = history.present;
@@ -53,7 +56,7 @@ export function setField(id: string, group: "defaults" | "config", name: string,
 
 /** Adds a node where it was dropped, or else on a free spot in view. Gives its id. */
 export function dropNode(fields: Omit<GraphNode, "id">, at?: Point): string {
-  const id = newNodeId(graph(), fields.type);
+  const id = newNodeId(graph(), fields.type, spentIds());
   const size = sizeOfView(undefined);
   const centre = centreOfView();
   const spot = at ?? freeSpot(graph(), sizeOf, { x: centre.x - size.width / 2, y: centre.y - size.height }, size);
@@ -63,8 +66,8 @@ export function dropNode(fields: Omit<GraphNode, "id">, at?: Point): string {
   return id;
 }
 
-export function move(positions: ReadonlyMap<string, Point>, reason?: string): void {
-  edit(moveNodes(graph(), positions), reason);
+export function move(positions: ReadonlyMap<string, Point>): void {
+  edit(moveNodes(graph(), positions));
 }
 
 export function refusalOf(source: End, target: End): string | undefined {
@@ -87,7 +90,7 @@ export function selectedPiece(): Graph {
 
 export function pastePiece(piece: Graph): void {
   if (piece.tasks.length === 0) return;
-  const { graph: grown, ids } = insert(graph(), piece, COPY_OFFSET);
+  const { graph: grown, ids } = insert(graph(), piece, COPY_OFFSET, spentIds());
   edit(grown);
   select(ids);
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../util/json.ts";
 import { applyRunEvent } from "../../run/run-state.ts";
 import { call, stream, UNREACHABLE } from "./api.ts";
-import { command, dismissToast } from "./dialogs.ts";
+import { command, dismissToast, tell } from "./dialogs.ts";
 import { canvas, graph, set, state } from "./store.ts";
 
 let watching = new AbortController();
@@ -25,6 +25,8 @@ export const runGraph = command(async (continues: boolean) => {
   await call("run", { canvas: canvas(), graph: graph(), continues });
   set({ cards: new Map([...state().cards].filter(([, card]) => !card.error)) });
   await watchRun();
+  const { error, nodes } = state().run;
+  if (error && !Object.values(nodes).some((node) => node.error === error)) tell(error, "error");
 });
 
 export const stopRun = command(() => call("stop", { canvas: canvas() }));

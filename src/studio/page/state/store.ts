@@ -1,4 +1,5 @@
 import { createStore } from "zustand/vanilla";
+import type { CardInfo } from "../../../client/index.ts";
 import { type History, startHistory } from "../../editor/history.ts";
 import type { Turn } from "../../editor/transcript.ts";
 import type { NodeView } from "../../editor/views.ts";
@@ -23,7 +24,7 @@ export interface OpenFile {
 export interface CardState {
   reading?: boolean;
   error?: string;
-  card?: unknown;
+  card?: CardInfo;
 }
 
 export interface State {

@@ -12,7 +12,6 @@ export function OutcomeView({ output, depth }: { output: JsonObject; depth?: num
     <>
       {text && <Prose text={text} />}
       {files.map((file, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: files may share a name, and never move.
         <FileView key={index} file={file} />
       ))}
       {!isEmpty(values) && <Tree value={values} depth={depth} />}
