@@ -21,8 +21,8 @@ if (!process.versions.bun && (major - OLDEST_NODE[0] || minor - OLDEST_NODE[1]) 
 const runsSource = import.meta.resolve("@workglow/a2a/util").endsWith(".ts");
 const main = new URL(runsSource ? "../src/cli/main.ts" : "../dist/cli/main.js", import.meta.url);
 if (!existsSync(main)) {
-  const folder = fileURLToPath(new URL("..", import.meta.url));
-  refuse(`the package is not built, and Node runs the build. Run "npm install && npm run build" in ${folder}.`);
+  const script = fileURLToPath(new URL("../scripts/build.js", import.meta.url));
+  refuse(`the package is not built, and Node runs the build. Run: node ${JSON.stringify(script)}`);
 }
 
 await import(main.href);

@@ -48,5 +48,5 @@ async function unbuiltOn(version: string): Promise<string> {
 
 test("too old a Node, and a missing build, each say what to do", async () => {
   expect(await unbuiltOn("22.12.0")).toMatch(/^1: .*Node 22\.12\.0\. Install Node 22\.19/);
-  expect(await unbuiltOn("24.0.0")).toMatch(/^1: .*not built.*npm run build/);
+  expect(await unbuiltOn("24.0.0")).toMatch(/^1: .*not built.*scripts.build\.js/);
 });

@@ -38,7 +38,7 @@ export async function loadPage(): Promise<PageFile[]> {
   if (!existsSync(inPackage("dist/studio/page/index.html"))) {
     throw new Error(
       "The studio's page has not been built: Bun skips that step when it installs from git. To build it, run:\n\n" +
-        `  cd ${JSON.stringify(PACKAGE_ROOT)} && bun install --ignore-scripts && bun ${BUILD_SCRIPT}`,
+        `  bun ${JSON.stringify(inPackage("scripts/build.js"))}`,
     );
   }
   return Promise.all(
