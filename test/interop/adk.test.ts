@@ -43,23 +43,27 @@ function testToA2a(url: () => string | undefined): void {
 
 function testRemoteAgent(peer: Peer, served: ServedAgents, streaming: boolean): void {
   const converse = ({ cardUrl }: A2AServerHandle, prompts: string[], delegated = false) =>
-    callFrom<{ text: string; errors: string[] }[]>(peer, { cardUrl, headers: HEADERS, streaming, delegated, prompts });
+    callFrom<object[]>(peer, { card_url: cardUrl, headers: HEADERS, streaming, delegated, prompts });
+  // Of a stream, ADK's session keeps only the last chunk.
+  const answer = (shown: unknown) => ({ shown, failed: false, ...(!streaming && { kept: shown }) });
 
   test("gets the answer once, and keeps the conversation", async () => {
-    expect(await converse(served.chat, ["héllo", "again"])).toEqual([
-      { text: "heard: héllo", errors: [] },
-      { text: "heard: héllo | again", errors: [] },
-    ]);
+    const outcomes = await converse(served.chat, ["héllo", "again"]);
+    expect(outcomes).toMatchObject([answer("heard: héllo"), answer("heard: héllo | again")]);
   });
 
   test("gets an answer where a model has handed the turn over", async () => {
-    const [outcome] = await converse(served.chat, ["héllo"], true);
-    expect(outcome).toEqual({ text: expect.stringMatching(/^heard: héllo/), errors: [] });
+    expect(await converse(served.chat, ["héllo"], true)).toMatchObject([
+      answer(expect.stringMatching(/^heard: héllo/)),
+    ]);
   });
 
   test("runs a saved task", async () => {
-    const [outcome] = await converse(served.labels, ["Oslo"]);
-    expect(outcome).toEqual({ text: "To Oslo", errors: [] });
+    expect(await converse(served.labels, ["Oslo"])).toEqual([{ shown: "To Oslo", kept: "To Oslo", failed: false }]);
+  });
+
+  test("sees a failed task as an error", async () => {
+    expect(await converse(served.chat, ["fail"])).toMatchObject([{ failed: true }]);
   });
 }
 

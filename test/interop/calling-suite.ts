@@ -21,7 +21,13 @@ export function nodeAt(agentUrl: string | undefined, config: A2AAgentConfig = {}
   return new A2AAgentTask({ defaults: { agentUrl }, timeout: 20_000, pollEvery: 50, ...config });
 }
 
-function testAgent(url: () => string | undefined, streams: boolean): void {
+/** What of a file gets through. */
+interface Carries {
+  names: boolean;
+  bytes: boolean;
+}
+
+function testAgent(url: () => string | undefined, streams: boolean, carries: Carries): void {
   const run = (input: A2AAgentInput, config?: A2AAgentConfig) => nodeAt(url(), config).run(input);
 
   test("gives the answer once, and keeps the conversation", async () => {
@@ -85,20 +91,29 @@ function testAgent(url: () => string | undefined, streams: boolean): void {
     expect((await run({ prompt: "mirror", data })).data).toEqual({ seen: data });
   });
 
-  test("carries files both ways, as bytes and as a URL", async () => {
-    const image = { name: "dot.png", mediaType: "image/png" };
-    const link = { name: "notes.pdf", mediaType: "application/pdf", url: "https://files.invalid/notes.pdf" };
-    const { files } = await run({ prompt: "mirror", files: [{ ...image, base64: BYTES.toString("base64") }, link] });
-    expect(files).toEqual([{ ...image, base64: BACKWARDS.toString("base64") }, link]);
+  test("carries a file's URL both ways", async () => {
+    const link = { mediaType: "application/pdf", url: "https://files.invalid/notes.pdf" };
+    const { files } = await run({ prompt: "mirror", files: [{ ...link, name: "notes.pdf" }] });
+    expect(files).toEqual([carries.names ? { ...link, name: "notes.pdf" } : link]);
   });
+
+  if (carries.bytes) {
+    test("carries a file's bytes both ways", async () => {
+      const files = [{ mediaType: "image/png", base64: BYTES.toString("base64") }];
+      expect((await run({ prompt: "mirror", files })).files).toEqual([
+        { mediaType: "image/png", base64: BACKWARDS.toString("base64") },
+      ]);
+    });
+  }
 }
 
 /** The peer has the agent under each "BINDING MODE". */
-export function describeCalling(peer: Peer): void {
+export function describeCalling(peer: Peer, overRest: Partial<Carries> = {}): void {
   for (const binding of BINDINGS) {
+    const carries = { names: true, bytes: true, ...(binding === "HTTP+JSON" && overRest) };
     for (const mode of MODES) {
       describe(`our node calls it over ${binding}, ${mode}`, () =>
-        testAgent(() => peer.urls[`${binding} ${mode}`], mode === "streaming"));
+        testAgent(() => peer.urls[`${binding} ${mode}`], mode === "streaming", carries));
     }
   }
 }

@@ -12,6 +12,10 @@ describe("@a2a-js/sdk 1.3", () => {
 });
 
 describe("@a2a-js/sdk 0.3", () => {
-  describeCalling(usePeer(() => startExpressPeer(legacy.mount)));
+  // The JavaScript SDKs' codec for 0.3's HTTP+JSON has no field for a file's name.
+  describeCalling(
+    usePeer(() => startExpressPeer(legacy.mount)),
+    { names: false },
+  );
   describeServing("0.3", legacy.client);
 });

@@ -63,20 +63,25 @@ def agent_app(executor_factory, url):
     return to_a2a(agent, host="127.0.0.1", port=urlsplit(url).port, agent_executor_factory=executor_factory)
 
 
+def text_of(events):
+    parts = [part for event in events if event.author == "remote" and event.content for part in event.content.parts]
+    return "".join(part.text for part in parts if part.text and not part.thought)
+
+
 def outcome_of(events):
-    """What the user of an ADK app is left with after a turn."""
-    whole = [event for event in events if event.author == "remote" and not event.partial]
-    parts = [part for event in whole if event.content for part in event.content.parts or []]
+    """What an ADK app is shown in a turn, and what of that its session keeps."""
     return {
-        "text": "".join(part.text for part in parts if part.text and not part.thought),
-        "errors": [event.error_message for event in events if event.error_message],
+        "shown": text_of(events),
+        "kept": text_of(event for event in events if not event.partial),
+        "failed": any(event.error_message or event.error_code for event in events),
     }
 
 
-async def call(cardUrl, headers, streaming, delegated, prompts):
+async def call(card_url, headers, streaming, delegated, prompts):
     async with httpx.AsyncClient(headers=headers, timeout=30) as http:
-        factory = ClientFactory(ClientConfig(httpx_client=http, streaming=streaming))
-        agent = RemoteA2aAgent("remote", cardUrl, a2a_client_factory=factory)
+        # ADK streams only when it is given a factory that does.
+        factory = ClientFactory(ClientConfig(httpx_client=http, streaming=True)) if streaming else None
+        agent = RemoteA2aAgent("remote", card_url, httpx_client=http, a2a_client_factory=factory)
         if delegated:
             agent = LlmAgent(name="front", model=DelegatingModel(model="scripted"), sub_agents=[agent])
         runner = InMemoryRunner(agent)

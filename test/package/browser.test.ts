@@ -1,0 +1,71 @@
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import type { A2AAgentConfig, A2AAgentInput } from "@workglow/a2a/tasks";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { BACKWARDS, BYTES } from "../interop/calling-suite.ts";
+import { HEADERS, useServedAgents } from "../interop/served-agents.ts";
+import { lacksChromium, launchChromium } from "../support/chromium.ts";
+import { BUN } from "./project.ts";
+
+async function bundle(entry: string): Promise<string> {
+  const options = { cwd: join(import.meta.dirname, "programs"), maxBuffer: 2 ** 26 };
+  return (await promisify(execFile)(BUN, ["bundle.js", entry], options)).stdout;
+}
+
+test("the node bundles for a browser with no Node built-in, where the server does not", async () => {
+  expect(await bundle("page.js")).toContain("A2AAgentTask");
+  await expect(bundle("serve-task.js")).rejects.toThrow(/imports node:/);
+});
+
+describe.skipIf(lacksChromium)("in Chromium, from another origin", () => {
+  const served = useServedAgents({ cors: "*" });
+  const site = createServer();
+  let browser: Browser;
+
+  beforeAll(async () => {
+    const script = await bundle("page.js");
+    site.on("request", ({ url }, response) => {
+      response.setHeader("content-type", `text/${url === "/page.js" ? "javascript" : "html"}; charset=utf-8`);
+      response.end(url === "/page.js" ? script : '<script type="module" src="/page.js"></script>');
+    });
+    await once(site.listen(0, "127.0.0.1"), "listening");
+    browser = await launchChromium();
+  });
+
+  afterAll(async () => {
+    await browser?.close();
+    site.close();
+  });
+
+  /** In a new page each time, so that no call leans on what another has loaded. */
+  async function call(agentUrl: string, input: A2AAgentInput, config: A2AAgentConfig = { headers: HEADERS }) {
+    const page = await browser.newPage();
+    await page.goto(`http://127.0.0.1:${(site.address() as AddressInfo).port}`);
+    const args = JSON.stringify([{ ...config, defaults: { agentUrl } }, input]);
+    return page.evaluate(`callAgent(...${args})`).finally(() => page.close());
+  }
+
+  test("the node streams an answer", async () => {
+    const reply = await call(served.chat.url, { prompt: "héllo 🌍" });
+    expect(reply).toMatchObject({ text: "heard: héllo 🌍", taskState: "TASK_STATE_COMPLETED" });
+    expect((reply as { deltas: string[] }).deltas.join("")).toBe("heard: héllo 🌍");
+  });
+
+  test("the node carries data and a file both ways", async () => {
+    const file = { name: "dot.png", mediaType: "image/png", base64: BYTES.toString("base64") };
+    expect(await call(served.labels.url, { data: { city: "Oslo", copies: 3 }, files: [file] })).toMatchObject({
+      text: "To Oslo",
+      data: { copies: 6 },
+      files: [{ ...file, base64: BACKWARDS.toString("base64") }],
+    });
+  });
+
+  test("a refusal keeps its status and names the card's scheme", async () => {
+    await expect(call(served.chat.url, { prompt: "hello" }, {})).rejects.toThrow(/401.*bearer/is);
+  });
+});

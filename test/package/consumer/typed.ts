@@ -1,0 +1,40 @@
+// Only type-checked. Each expected error shows that a type has not decayed to `any`.
+import * as chat from "@workglow/a2a/chat";
+import { BoundedTaskStore, createA2AApp, startA2AHttpServer } from "@workglow/a2a/server";
+import { A2AAgentTask, AgentTask, RemoteTaskError } from "@workglow/a2a/tasks";
+import { agent, conversationTool, createToolkit, toAiSdkTools } from "@workglow/a2a/tools";
+import { type AgentDescriptor, readAgentCard, textOfParts } from "@workglow/a2a/util";
+
+const descriptor: AgentDescriptor = { id: "a", name: "A", description: "", agentInput: { model: "m", tools: [] } };
+const handle = await startA2AHttpServer({ port: 0, token: null, descriptor, taskStore: new BoundedTaskStore() });
+// @ts-expect-error
+await startA2AHttpServer({ port: "0", token: null, descriptor });
+// @ts-expect-error
+createA2AApp({ token: null });
+
+const node = new A2AAgentTask({
+  defaults: { agentUrl: handle.url, prompt: "hello", contextId: undefined },
+  headers: { Authorization: "Bearer ${DESK_TOKEN}" },
+  timeout: 1000,
+});
+const reply = await node.run();
+await node
+  .run({ ...reply, prompt: reply.text.trim() })
+  .catch((error) => error instanceof RemoteTaskError && error.taskId);
+// @ts-expect-error
+reply.text.toFixed();
+// @ts-expect-error
+new A2AAgentTask({ onFailure: "ignore" });
+(await new AgentTask().run({ model: "m", prompt: "hello" })).rounds.toFixed();
+
+const desk = agent(handle.cardUrl, { timeout: 1000 });
+const toolkit = await createToolkit({ agents: [desk], tools: [conversationTool(desk, { name: "desk" })] });
+toAiSdkTools(toolkit.tools());
+// @ts-expect-error
+(await toolkit.execute("desk", { message: "hello" })).isError.trim();
+
+readAgentCard({}, handle.cardUrl).skills.map((skill) => skill.id.trim());
+// @ts-expect-error
+textOfParts(1);
+// @ts-expect-error
+chat.missing();

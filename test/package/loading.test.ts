@@ -1,0 +1,43 @@
+import { execFile } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, afterEach, expect, test } from "vitest";
+import { closeAgents, serveAgent } from "../support/http-agent.ts";
+import { ROOT } from "./project.ts";
+
+const KINDS = {
+  sql: /node_modules\/(kysely|pg|pg-boss)\/|^node:sqlite$/,
+  model: /node_modules\/(ai|@ai-sdk)\//,
+  // The command borrows Hono's table of media types, for the files that it sends.
+  server: /node_modules\/(hono(?!\/dist\/utils\/mime)|@hono|@a2a-js\/sdk\/dist\/server)\/|\/src\/(server|studio)\//,
+};
+
+const folder = mkdtempSync(join(tmpdir(), "a2a-loading-"));
+afterEach(closeAgents);
+afterAll(() => rmSync(folder, { recursive: true }));
+
+/** Runs a program on this runtime, and gives what it printed and the heavy kinds of code that it loaded. */
+async function run(...args: string[]): Promise<{ printed: string; kinds: string[] }> {
+  const MODULES_FILE = join(folder, crypto.randomUUID());
+  const flags = ["--conditions=workglow-a2a-source", "--import", "./test/package/programs/list-modules.js"];
+  const options = { cwd: ROOT, env: { ...process.env, MODULES_FILE } };
+  const { stdout } = await promisify(execFile)(process.execPath, [...flags, ...args], options);
+  const modules = readFileSync(MODULES_FILE, "utf8").split("\n");
+  const kinds = Object.entries(KINDS).filter(([, pattern]) => modules.some((path) => pattern.test(path)));
+  return { printed: stdout.trim(), kinds: kinds.map(([kind]) => kind) };
+}
+
+test.each([
+  ["the node", (url: string) => ["test/package/programs/call-node.js", url]],
+  ["a toolkit", (url: string) => ["test/package/programs/call-tool.js", url]],
+  ["the command", (url: string) => ["bin/workglow-a2a.js", "call", url, "hello"]],
+])("calling an agent with %s loads no SQL, model or server code", async (_, argsFor) => {
+  const agent = await serveAgent({ token: null });
+  expect(await run(...argsFor(agent.url))).toEqual({ printed: "echo: hello", kinds: [] });
+});
+
+test("serving a task from memory loads the server, and no SQL or model code", async () => {
+  expect(await run("test/package/programs/serve-task.js")).toEqual({ printed: "HELLO", kinds: ["server"] });
+});
