@@ -1,9 +1,8 @@
-import type { AgentCard } from "@a2a-js/sdk";
 import type { Hono } from "hono";
 import { serveDescriptor } from "./executor/serve-descriptor.ts";
 import { extendedCardOf } from "./extended-card.ts";
 import { localOrigin } from "./http/address.ts";
-import { cardFor, endpointUrl } from "./http/card.ts";
+import { cardFor } from "./http/card.ts";
 import { routesFor } from "./http/routes.ts";
 import { Lifecycle } from "./lifecycle/index.ts";
 import { type A2AServerOptions, type Settings, settingsOf } from "./options.ts";
@@ -25,23 +24,24 @@ export interface A2AApp extends Hono {
 }
 
 export function appFor(settings: Settings): A2AApp {
-  const { logger, taskStore, retention, onHangUp, push, limits, host, port } = settings;
+  const { logger, taskStore, retention, onHangUp, push, limits, host, port, path } = settings;
   const { executor, descriptor } = settings.executor
     ? { executor: settings.executor, descriptor: settings.descriptor }
     : serveDescriptor(settings.descriptor, { logger });
   // The lifecycle reads only the capabilities. What a caller fetches names the address that the caller used.
-  const card: AgentCard = cardFor(
-    descriptor,
-    settings,
-    endpointUrl(settings, { url: localOrigin(host, port), mount: "" }),
-  );
+  const card = cardFor(descriptor, settings, localOrigin(host, port) + path);
   const lifecycle = new Lifecycle({
     executor,
     card: () => card,
     extendedCard: extendedCardOf(descriptor, settings),
     agentId: descriptor.id,
     rerunAfterCrash: descriptor.idempotent,
-    ...{ logger, taskStore, retention, onHangUp, push, limits },
+    logger,
+    taskStore,
+    retention,
+    onHangUp,
+    push,
+    limits,
   });
   return Object.assign(routesFor({ descriptor, lifecycle, settings }), {
     ready: () => lifecycle.ready(),

@@ -88,7 +88,7 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     }
     const result = binding.result(rpc.id, await protocol.perform(rpc, call));
     if (result === null) return new Response(null, { status: 204 });
-    // Naming the headers costs as much again as writing the JSON.
+    // On Bun, passing headers doubles the cost of making a response.
     if (binding.contentType === "application/json" && !call.activatedExtensions) return Response.json(result);
     return Response.json(result, { headers: headersFor(jsonHeaders, protocol, call) });
   }

@@ -24,8 +24,9 @@ export const base64 = z.string().regex(BASE64, "must be base64");
 export const jsonObject = z.custom<JsonObject>(isJsonObject, "must be an object");
 export const metadata = jsonObject.nullish();
 
+/** Its length is checked before its entries are. */
 export function listOf<T extends z.ZodType>(item: T, least = 0): z.ZodType<z.output<T>[]> {
-  return z.array(z.any()).min(least).max(MAX_LIST_LENGTH).pipe(z.array(item));
+  return z.array(z.unknown()).min(least).max(MAX_LIST_LENGTH).pipe(z.array(item));
 }
 
 function nestsTooDeep(value: unknown, room: number): boolean {
