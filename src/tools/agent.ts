@@ -101,6 +101,11 @@ export function agentKey({ card }: AgentDescriptor): string {
   return card.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/$/, "");
 }
 
+/** The same for an agent however it was found: by its endpoint, through a variable, or at its card. */
+export function identityOf({ name, interfaces: [first] }: CardInfo): string {
+  return JSON.stringify([name, first?.url, first?.tenant]);
+}
+
 /** An agent's URL for a log: unexpanded, and without the parts that may hold a secret. */
 export function agentLabel({ card }: AgentDescriptor): string {
   return excerpt(card.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/s, ""));

@@ -1,6 +1,7 @@
-import { compileSchema } from "@workglow/util/schema";
+import { compile } from "../util/binding/port-schema.ts";
 import type { JsonObject } from "../util/json.ts";
 import { excerpt } from "../util/printable.ts";
+import { messageOf } from "./tool.ts";
 
 export type Checked = { success: true; value: JsonObject } | { success: false; error: Error };
 
@@ -25,17 +26,17 @@ const MAX_FAULTS = 5;
 
 export function checkedSchema(schema: object = { type: "object", properties: {} }): CheckedSchema {
   if ("~standard" in schema) return fromStandard(schema["~standard"] as StandardSchema);
-  return {
-    jsonSchema: schema as JsonObject,
-    async validate(value) {
-      // The compiler annotates the schema that it is given.
-      const { errors } = compileSchema(structuredClone(schema)).validate(value);
-      return verdict(
-        value,
-        errors.map((error) => error.message),
-      );
-    },
-  };
+  const jsonSchema = schema as JsonObject;
+  return { jsonSchema, validate: async (value) => verdict(value, faultsIn(value, jsonSchema)) };
+}
+
+function faultsIn(value: unknown, schema: JsonObject): string[] {
+  try {
+    const { errors } = compile(schema).validate(value);
+    return errors.map(({ message }) => message);
+  } catch (error) {
+    return [`The schema cannot be applied: ${messageOf(error)}`];
+  }
 }
 
 function fromStandard(standard: StandardSchema): CheckedSchema {

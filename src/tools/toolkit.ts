@@ -2,7 +2,7 @@ import { ConfigError } from "../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../util/json.ts";
 import type { Logger } from "../util/logger.ts";
 import { excerpt } from "../util/printable.ts";
-import { type AgentLike, type AgentOptions, agentKey, agentLabel, cardOf, describeAgent } from "./agent.ts";
+import { type AgentLike, type AgentOptions, agentLabel, cardOf, describeAgent, identityOf } from "./agent.ts";
 import { parseAgentsConfig } from "./agents-config.ts";
 import { checkedSchema } from "./checked-schema.ts";
 import { withDistinctNames } from "./names.ts";
@@ -100,7 +100,8 @@ export class Toolkit {
     try {
       const descriptor = describeAgent(agent);
       label = `at ${agentLabel(descriptor)}`;
-      return { key: agentKey(descriptor), tools: toolsOfCard(descriptor, await cardOf(descriptor, this.#signal)) };
+      const card = await cardOf(descriptor, this.#signal);
+      return { key: identityOf(card), tools: toolsOfCard(descriptor, card) };
     } catch (error) {
       if (!this.#signal.aborted) this.#logger.warn(`The agent ${label} gives no tools. ${messageOf(error)}`);
       return undefined;

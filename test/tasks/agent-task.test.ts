@@ -1,7 +1,16 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { AgentTask, ModelError } from "@workglow/a2a/tasks";
+import { AgentTask, ModelError, registerA2ATasks } from "@workglow/a2a/tasks";
 import type { ContextMemory } from "@workglow/a2a/util";
-import { Dataflow, TaskAbortedError, TaskGraph } from "@workglow/task-graph";
+import {
+  createGraphFromGraphJSON,
+  Dataflow,
+  registerBaseTasks,
+  TaskAbortedError,
+  TaskGraph,
+  WhileTask,
+  Workflow,
+} from "@workglow/task-graph";
+import { registerCommonTasks } from "@workglow/tasks";
 import { describe, expect, test } from "vitest";
 import { type Script, startScriptedModel, transcriptOf } from "../support/scripted-model.ts";
 import { useTeardown } from "../support/teardown.ts";
@@ -136,6 +145,43 @@ describe("a conversation", () => {
       "tool: pong",
       "user: 4",
     ]);
+  });
+});
+
+describe("in a graph", () => {
+  test("a loop that feeds messages back does not double what contextMemory replays", async () => {
+    const llm = await start(["a", "b", "c"]);
+    const loop = new WhileTask({ condition: () => true, maxIterations: 3 });
+    const task = new AgentTask({ defaults: { model: llm.model, prompt: "more" } });
+    loop.subGraph.addTask(Object.assign(task, { contextMemory: memoryOf() }));
+    await loop.run();
+    expect(transcriptOf(llm.requests[2])).toEqual([
+      "user: more",
+      "assistant: a",
+      "user: more",
+      "assistant: b",
+      "user: more",
+    ]);
+  });
+
+  test("a saved workflow runs as it did before it was saved", async () => {
+    const llm = await start(["ok"]);
+    setEnv({ MODEL_KEY: "sk-1" });
+    registerBaseTasks();
+    registerCommonTasks();
+    registerA2ATasks();
+    const model = { ...llm.model, apiKey: "${MODEL_KEY}" };
+    const input = {
+      model,
+      prompt: "hi",
+      tools: ["DelayTask"],
+      messages: [{ role: "user" as const, content: "first" }],
+    };
+    const saved = JSON.stringify(new Workflow().addTask(AgentTask, input).toJSON());
+    const [leaf] = await createGraphFromGraphJSON(JSON.parse(saved)).run({ prompt: "again" });
+    expect(leaf?.data).toMatchObject({ text: "ok" });
+    expect(transcriptOf(llm.requests[0])).toEqual(["user: first", "user: again"]);
+    expect(llm.requests[0]?.tools?.map((tool) => tool.function.name)).toEqual(["DelayTask"]);
   });
 });
 

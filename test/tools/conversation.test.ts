@@ -20,7 +20,7 @@ const ANSWERS: Record<string, Said> = {
 
 /** A tool for a peer whose contexts outlive their tasks. */
 async function ordinary(options: ConversationToolOptions = {}, answer?: Parameters<typeof startTalkingPeer>[1]) {
-  const peer = await keep(startTalkingPeer({}, answer ?? ((text) => ANSWERS[text] ?? `re: ${text}`)));
+  const peer = await keep(startTalkingPeer({ capabilities: {} }, answer ?? ((text) => ANSWERS[text] ?? `re: ${text}`)));
   return { peer, tool: conversationTool(agent(peer.url), { name: "desk", ...options }) };
 }
 
@@ -156,6 +156,15 @@ describe("when a conversation closes", () => {
     tenant.finish("talk-1");
     expect(await tool.execute({ message: "hi" })).toMatchObject({ error: "conversation_closed" });
     expect(tool.state).toMatchObject({ current: null, conversations: { "talk-1": { state: "closed" } } });
+  });
+
+  test("not when the peer has forgotten the task, though the model is shown the way out", async () => {
+    const { tool } = await ordinary({ state: { context_id: "c", task_id: "gone" } });
+    expect(await tool.execute({ message: "hi" })).toMatchObject({
+      error: "request_failed",
+      message: expect.stringContaining("new_conversation=true"),
+    });
+    expect(tool.state.current).toBe("c");
   });
 
   test("on that refusal for an id that the tool had not seen", async () => {

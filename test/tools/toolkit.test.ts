@@ -98,9 +98,9 @@ describe("an agent's tools", () => {
     );
   });
 
-  test("have a valid name whatever the card says", () => {
+  test("have a valid name whatever the card says", async () => {
     const text = fc.string({ unit: "binary", maxLength: 100, size: "max" });
-    fc.assert(
+    await fc.assert(
       fc.property(text, text, (name, skill) => VALID_NAME.test(toolName(name, skill))),
       { seed: 7 },
     );
@@ -200,7 +200,7 @@ describe("a toolkit", () => {
       agents: [url, agent(`${url}/`)],
       config: { d: `${url}/.well-known/agent-card.json` },
     });
-    await Promise.all([toolkit.addAgent(url), toolkit.addAgent(agent(url))]);
+    await Promise.all([toolkit.addAgent(`${url}/rpc`), toolkit.addAgent(agent(url))]);
     await toolkit.addAgent((await start({ name: "News" })).url);
     expect(namesOf(toolkit.tools())).toEqual([FORECAST, "news_forecast"]);
   });

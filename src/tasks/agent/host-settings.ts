@@ -8,7 +8,7 @@ import { assertUrlSavable, looksSecret } from "../../util/secrets.ts";
 // Where a secret may be written, in a model or an agent.
 const SECRET_FIELD = /\.(apiKey|clientSecret)$/;
 const HEADER_FIELD = /\.headers\.(.+)$/;
-const URL_FIELD = /(^(agents|tools)\[\d+\]|\.(baseUrl|agent|card|url|endpoint|tokenUrl)|\.agents\.[^.]+)$/;
+const URL_FIELD = /(^(agents|tools)\[\d+\]|\.(baseUrl|agent|agentUrl|card|url|endpoint|tokenUrl)|\.agents\.[^.]+)$/;
 // A schema or a card may have a property called `apiKey`, and holds no setting.
 const NOT_SETTINGS = new Set(["inputSchema", "outputSchema", "cachedCard"]);
 

@@ -1,3 +1,4 @@
+import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import type { ExchangeEvent, Reply } from "../../client/types.ts";
 import { agentKey, connect } from "../../tools/agent.ts";
 import { shortState } from "../../tools/tool.ts";
@@ -5,7 +6,7 @@ import { AgentRequestError, TaskFinishedError } from "../../util/errors/index.ts
 import type { Destination } from "./choose.ts";
 import type { RouterSession } from "./session.ts";
 
-const INVALID_PARAMS = -32602;
+const { INVALID_PARAMS } = A2A_ERROR_CODE;
 
 interface Listener {
   signal: AbortSignal;

@@ -7,6 +7,7 @@ import {
   agentLabel,
   cardOf,
   describeAgent,
+  identityOf,
 } from "../../tools/agent.ts";
 import { freeName } from "../../tools/names.ts";
 import { messageOf } from "../../tools/tool.ts";
@@ -51,7 +52,7 @@ export async function readCandidates(
   const used = new Set<string>();
   return agents.flatMap((descriptor, index) => {
     const card = cards[index];
-    if (!card) return [];
+    if (!card || cards.findIndex((other) => other && identityOf(other) === identityOf(card)) < index) return [];
     const name = freeName(excerpt(card.name, MAX_NAME) || "Agent", used);
     used.add(name);
     return { key: agentKey(descriptor), name, descriptor, card };

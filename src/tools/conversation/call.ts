@@ -1,6 +1,7 @@
+import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import type { RemoteAgent } from "../../client/index.ts";
 import type { Reply } from "../../client/types.ts";
-import { TaskFinishedError } from "../../util/errors/index.ts";
+import { A2AClientError, TaskFinishedError } from "../../util/errors/index.ts";
 import { answerText } from "../answer-text.ts";
 import { isFailedState, messageOf, shortState } from "../tool.ts";
 import { conversationLocks } from "./keyed-lock.ts";
@@ -66,13 +67,19 @@ async function send(call: Call, target: Target): Promise<ConversationResult> {
     const ids = { contextId: id ?? undefined, taskId: taskId ?? undefined };
     reply = await remote.send({ text: call.message, ...ids, signal: call.signal });
   } catch (error) {
-    if (!(error instanceof TaskFinishedError) || id === null) return failed("request_failed", id, messageOf(error));
+    if (!(error instanceof TaskFinishedError) || id === null) return failed("request_failed", id, reasonOf(error));
     // The refusal shows that the message did not run, so it can go to a new task of the same context.
     if (taskId !== null && taskId !== id) return send(call, { ...target, taskId: null });
     await call.store.record({ id, task_id: taskId, state: "closed", becomesCurrent: "never" });
     return closed(id);
   }
   return settle(call.store, target, reply);
+}
+
+/** A peer that has forgotten the task will refuse every message to it, so the model is shown the way out. */
+function reasonOf(error: unknown): string {
+  const isForgotten = error instanceof A2AClientError && error.code === A2A_ERROR_CODE.TASK_NOT_FOUND;
+  return isForgotten ? `${error.message} Use new_conversation=true to start again.` : messageOf(error);
 }
 
 async function settle(store: ConversationStore, target: Target, reply: Reply): Promise<ConversationResult> {

@@ -1,0 +1,56 @@
+import type {
+  IExecuteContext,
+  StreamEvent,
+  TaskConfig,
+  TaskGraphItemJson,
+  TaskGraphJsonOptions,
+  TaskInput,
+  TaskOutput,
+} from "@workglow/task-graph";
+import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
+import type { Logger } from "../../util/logger.ts";
+import { StreamingTask } from "../streaming-task.ts";
+import type { TextWriter } from "../text-stream.ts";
+import { assertEnvIsHosts, assertSavable } from "./host-settings.ts";
+import type { TurnHost } from "./turn.ts";
+
+/** The ports that may hold a URL or a credential. */
+const SETTING_PORTS = ["model", "routerModel", "tools", "agents"];
+
+/** A node that is given its models and agents on ports, and so has to look after the secrets there. */
+export abstract class ModelTask<Input extends TaskInput, Output extends TaskOutput & { text?: string }>
+  extends StreamingTask<Input, Output, TaskConfig<Input>>
+  implements RemembersContext
+{
+  /** With this set, the node keeps its conversation there, and carries it on in the next run. */
+  contextMemory: ContextMemory | undefined;
+  /** Hears of tools that are skipped, and of agents that are down. */
+  logger: Logger = console;
+
+  protected abstract answer(input: Input, host: TurnHost, text: TextWriter): Promise<Output>;
+
+  executeStream(input: Input, context: IExecuteContext): AsyncIterable<StreamEvent<Output>> {
+    return this.streamText(context, async (text, { signal, registry, updateProgress }) => {
+      assertEnvIsHosts(this, SETTING_PORTS);
+      const host: TurnHost = {
+        signal,
+        registry,
+        logger: this.logger,
+        memory: this.contextMemory,
+        onText: (delta) => text.append(delta),
+        onProgress: (message) => void updateProgress(undefined, message),
+      };
+      return this.answer(input, host, text);
+    });
+  }
+
+  /** Workglow would put `{}` on each object port, which is not the same as leaving it unset. */
+  override getDefaultInputsFromStaticInputDefinitions(): Partial<Input> {
+    return {};
+  }
+
+  override toJSON(options?: TaskGraphJsonOptions): TaskGraphItemJson {
+    assertSavable(this, SETTING_PORTS);
+    return super.toJSON(options);
+  }
+}
