@@ -1,7 +1,7 @@
 // Runs on Node the suite that `bun test` runs on Bun.
 import { defineConfig } from "vitest/config";
 
-const conditions = ["workglow-a2a-source", "node", "import"];
+const conditions = ["workglow-a2a-source", "node"];
 
 export default defineConfig({
   ssr: { resolve: { conditions } },
