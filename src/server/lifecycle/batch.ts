@@ -27,6 +27,8 @@ export interface PlannedBatch {
   /** For each proposal, whether it is in the write. */
   readonly accepted: readonly boolean[];
   readonly write: Write;
+  /** The head after each of the write's entries. */
+  readonly heads: readonly Head[];
 }
 
 /** Decides what the next batch holds. `courier` is who gets any push deliveries that it causes. */
@@ -38,6 +40,7 @@ export function planBatch(
 ): PlannedBatch {
   const version = record.version + 1;
   const entries: Entry[] = [];
+  const heads: Head[] = [];
   let { head } = record;
 
   function add(entry: Entry): boolean {
@@ -45,6 +48,7 @@ export function planBatch(
     if (!next) return false;
     head = next;
     entries.push(entry);
+    heads.push(head);
     const first = head.turns[0];
     if (first?.stage === "queued") {
       add({ kind: "begun", turn: first.id });
@@ -55,7 +59,7 @@ export function planBatch(
   }
 
   const accepted = proposals.map((proposal) => (proposal.when?.(head) ?? true) && proposal.entries.every(add));
-  if (head.courier === undefined && isPushDue(head)) add({ kind: "courier", runner: courier });
+  if (head.push.length > 0 && head.courier === undefined && isPushDue(head)) add({ kind: "courier", runner: courier });
   const summary = {
     id: task.taskId,
     owner: task.owner,
@@ -65,16 +69,20 @@ export function planBatch(
     runner: head.turns[0]?.runner,
     courier: head.courier,
   };
-  return { proposals, accepted, write: { version, entries, summary, jobs: jobsBetween(record.head, head) } };
+  return { proposals, accepted, heads, write: { version, entries, summary, jobs: jobsBetween(record.head, head) } };
 }
 
 function jobsBetween(before: Head, after: Head): JobKind[] {
   const jobs: JobKind[] = [];
-  const [was, is] = [before.turns[0], after.turns[0]];
+  const was = before.turns[0];
+  const is = after.turns[0];
   if (is?.runner === ANY_REPLICA && (was?.id !== is.id || was.attempt !== is.attempt)) jobs.push("turn");
   if (after.courier === ANY_REPLICA && before.courier !== ANY_REPLICA) jobs.push("push");
   return jobs;
 }
+
+/** In the year 2255. An executor's timestamp may be anything, and a later one has no exact count of microseconds. */
+const LAST_MILLISECOND = 9e12;
 
 let lastTimestamp: string | undefined;
 let lastMilliseconds = 0;
@@ -84,7 +92,7 @@ let rank = 0;
 function microsecondsOf(timestamp: string | undefined): number {
   if (timestamp !== lastTimestamp) {
     lastTimestamp = timestamp;
-    lastMilliseconds = Date.parse(timestamp ?? "") || 0;
+    lastMilliseconds = Math.max(0, Math.min(Date.parse(timestamp ?? "") || 0, LAST_MILLISECOND));
     rank = 0;
   }
   return lastMilliseconds * 1000 + Math.min(rank++, 999);

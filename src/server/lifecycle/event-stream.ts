@@ -5,6 +5,8 @@ import { sizeOfEntry } from "../stores/size.ts";
 
 /** Serializing this many takes well under a millisecond, after which other requests get their turn. */
 const BATCH_SIZE = 256;
+/** A batch leaves the buffer's count once it is taken, though a stalled socket may still hold it. */
+const BATCH_BYTES = 256 * 1024;
 /** A burst may overfill a healthy reader's buffer. Only one that has not gained on it in this time is slow. */
 const CATCH_UP_MS = 2000;
 const DONE = { done: true, value: undefined } as const;
@@ -96,9 +98,13 @@ export class EventStream implements AsyncGenerator<StreamResponse, void, undefin
         this.#wake = resolve;
       });
     }
-    const events = this.#events.slice(this.#read, this.#read + limit);
-    for (let taken = 0; taken < events.length; taken++) this.#bytes -= this.#sizes[this.#read++] ?? 0;
-    this.#sinceBreak += events.length;
+    const start = this.#read;
+    const end = Math.min(start + limit, this.#events.length);
+    let bytes = 0;
+    while (this.#read < end && bytes < BATCH_BYTES) bytes += this.#sizes[this.#read++] ?? 0;
+    const events = this.#events.slice(start, this.#read);
+    this.#bytes -= bytes;
+    this.#sinceBreak += bytes < BATCH_BYTES ? events.length : BATCH_SIZE;
     if (this.#read === this.#events.length) this.#empty();
     return events;
   }

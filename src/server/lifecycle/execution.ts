@@ -1,15 +1,16 @@
-import { type Task, TaskState, taskStateToJSON } from "@a2a-js/sdk";
+import { TaskState, taskStateToJSON } from "@a2a-js/sdk";
 import { A2AError } from "@a2a-js/sdk/errors";
-import { type AgentExecutionEvent, RequestContext, type ServerCallContext } from "@a2a-js/sdk/server";
+import type { AgentExecutionEvent, RequestContext } from "@a2a-js/sdk/server";
 import { type Span, SpanStatusCode } from "@opentelemetry/api";
 import type { Logger } from "../../util/logger.ts";
 import { A2A_TURN_KEY, type ServedExecutor } from "../executor/turn.ts";
-import type { MessageRequest, Ticket } from "../stores/entry.ts";
+import type { Ticket } from "../stores/entry.ts";
 import type { Store } from "../stores/store.ts";
 import { copyTask } from "./copy.ts";
 import { EventBus, type EventSink } from "./event-bus.ts";
 import type { LiveTask } from "./live-task.ts";
 import type { Outcome } from "./outcomes.ts";
+import { type Invocation, UnclonedRequestContext } from "./request-context.ts";
 import { inTurnSpan } from "./tracing.ts";
 import type { TurnOutput } from "./turn-output.ts";
 import { TurnTools } from "./turn-tools.ts";
@@ -17,13 +18,6 @@ import { within } from "./within.ts";
 
 /** How long an executor's own `cancelTask` has to give its last status, or to refuse. */
 const CANCEL_GRACE_MS = 500;
-
-/** A message as its executor gets it. */
-export interface Invocation {
-  readonly request: MessageRequest;
-  readonly call: ServerCallContext;
-  readonly referenceTasks: Task[] | undefined;
-}
 
 export interface ExecutionHost {
   readonly executor: ServedExecutor;
@@ -55,13 +49,11 @@ export class Execution implements EventSink {
     this.#tools = new TurnTools(host.store, task, ticket.id);
   }
 
-  start({ request, call, referenceTasks }: Invocation): void {
-    const { taskId, contextId, record } = this.#task;
-    const task = this.#ticket.continues && record.before ? copyTask(record.before) : undefined;
-    call.state.set(A2A_TURN_KEY, this.#tools);
-    // The constructor would deep-clone the request, which takes longer than the rest of a short turn.
-    const fields = { request, taskId, contextId, context: call, task, referenceTasks };
-    const requestContext: RequestContext = Object.assign(Object.create(RequestContext.prototype), fields);
+  start(invocation: Invocation): void {
+    const { record } = this.#task;
+    const task = record.before && copyTask(record.before);
+    invocation.call.state.set(A2A_TURN_KEY, this.#tools);
+    const requestContext = new UnclonedRequestContext(invocation, this.#task, task);
     inTurnSpan(this.#task, this.#ticket.origin, (span) => {
       this.#span = span;
       void this.#run(requestContext);
@@ -119,7 +111,8 @@ export class Execution implements EventSink {
 
   /** The turn is over and stored. */
   end(state: TaskState): void {
-    if (!this.output.closed || (this.#toldToCancel && state === TaskState.TASK_STATE_CANCELED)) this.interrupt(true);
+    const canceled = state === TaskState.TASK_STATE_CANCELED && (this.#toldToCancel || this.output.waits);
+    if (canceled || !this.output.closed) this.interrupt(true);
     if (this.#span?.isRecording()) {
       this.#span.setAttribute("a2a.task.state", taskStateToJSON(state));
       if (state === TaskState.TASK_STATE_FAILED) this.#span.setStatus({ code: SpanStatusCode.ERROR });

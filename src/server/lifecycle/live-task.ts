@@ -2,6 +2,7 @@ import type { ServerCallContext } from "@a2a-js/sdk/server";
 import { isSettled } from "../../util/states.ts";
 import { type Entry, statusOf } from "../stores/entry.ts";
 import { InDoubtError } from "../stores/errors.ts";
+import type { Head } from "../stores/head.ts";
 import type { Batch, Store } from "../stores/store.ts";
 import { TaskRecord } from "../stores/task-record.ts";
 import { type Condition, type PlannedBatch, type Proposal, planBatch, type TaskIdentity } from "./batch.ts";
@@ -94,6 +95,16 @@ export class LiveTask implements TaskIdentity {
     this.#add({ entries, when, done });
   }
 
+  /** Writes one of a turn's many entries. Those that follow each other share a proposal. */
+  emit(entry: Entry, when: Condition): void {
+    const last = this.#pending[this.#pending.length - 1];
+    if (last?.when !== when || last.done) this.write([entry], when);
+    else {
+      last.entries.push(entry);
+      this.#wake(entry);
+    }
+  }
+
   /** Writes entries for a request, which gets a retryable error where the store is away. */
   request(entries: Entry[], when?: Condition): Promise<boolean> {
     if (this.#outage || this.#closed) return Promise.reject(this.#closed ?? storeUnavailable());
@@ -128,7 +139,11 @@ export class LiveTask implements TaskIdentity {
       return;
     }
     this.#pending.push(proposal);
-    this.#urgent ||= !isChunk(proposal.entries[0]);
+    this.#wake(proposal.entries[0]);
+  }
+
+  #wake(entry: Entry | undefined): void {
+    this.#urgent ||= !isChunk(entry);
     if (!this.#busy && !this.#outage) this.#schedule();
   }
 
@@ -145,8 +160,11 @@ export class LiveTask implements TaskIdentity {
     // What is proposed in this same tick goes in the same batch.
     await undefined;
     let batch = this.#inDoubt;
-    const proposals = batch?.proposals ?? this.#pending.splice(0);
-    if (!batch) this.#urgent = false;
+    const proposals = batch?.proposals ?? this.#pending;
+    if (!batch) {
+      this.#pending = [];
+      this.#urgent = false;
+    }
     try {
       if (!batch && this.#stale) await this.#catchUp();
       batch ??= planBatch(this, this.record, proposals, this.#host.courier);
@@ -174,15 +192,16 @@ export class LiveTask implements TaskIdentity {
     else for (const batch of log.batches) this.#apply(batch);
   }
 
-  #commit({ proposals, accepted, write }: PlannedBatch): void {
-    if (write.entries.length > 0) this.#apply(write);
+  #commit({ proposals, accepted, write, heads }: PlannedBatch): void {
+    if (write.entries.length > 0) this.#apply(write, heads);
     if (isChunk(write.entries.at(-1))) this.#chunksWrittenAt = Date.now();
     for (let index = 0; index < proposals.length; index++) proposals[index]?.done?.(accepted[index] === true);
   }
 
-  #apply({ entries, version }: Batch): void {
+  #apply({ entries, version }: Batch, heads?: readonly Head[]): void {
+    let index = 0;
     for (const entry of entries) {
-      this.record.apply(entry, version);
+      this.record.apply(entry, version, heads?.[index++]);
       for (const observer of this.observers) observer.see?.(entry);
     }
     for (const observer of this.observers) observer.changed?.();

@@ -4,9 +4,10 @@ import { A2A_REQUEST_SIGNAL_KEY } from "../executor/turn.ts";
 import type { Entry, Ticket } from "../stores/entry.ts";
 import type { Head } from "../stores/head.ts";
 import type { Caller } from "./caller.ts";
-import { Execution, type ExecutionHost, type Invocation } from "./execution.ts";
+import { Execution, type ExecutionHost } from "./execution.ts";
 import type { LiveTask, Observer } from "./live-task.ts";
 import { type Outcome, outcomeEntry, shuttingDown, statusEntry, statusNow } from "./outcomes.ts";
+import type { Invocation } from "./request-context.ts";
 import type { Slots, SlotUser } from "./slots.ts";
 import { Subscription } from "./subscription.ts";
 import { TurnOutput } from "./turn-output.ts";
@@ -89,8 +90,7 @@ export class LocalTurn implements Observer, SlotUser {
         }
         this.#host.slots.release(this);
         this.#phase = "behind";
-        if (this.task.record.head.turns[0]?.stage === "started" && this.#isFirst(this.task.record.head)) this.#end();
-        else this.changed();
+        this.changed();
       },
     );
   }
@@ -111,7 +111,10 @@ export class LocalTurn implements Observer, SlotUser {
     if (this.#phase === "behind") this.claim();
     else if (this.#execution && head.turns.length > 1 && isWaiting(head.status?.state) && !this.#handingOver) {
       this.#handingOver = true;
-      this.#after(HANDOVER_MS, () => isWaiting(this.task.record.head.status?.state) && this.stop("timeout"));
+      this.#after(HANDOVER_MS, () => {
+        this.#handingOver = false;
+        if (isWaiting(this.task.record.head.status?.state)) this.stop("timeout");
+      });
     }
   }
 
@@ -158,7 +161,9 @@ export class LocalTurn implements Observer, SlotUser {
   }
 
   #is(ticket: Ticket | undefined): boolean {
-    return ticket?.id === this.ticket.id && ticket.attempt === this.ticket.attempt;
+    if (ticket?.id !== this.ticket.id || ticket.attempt !== this.ticket.attempt) return false;
+    // Two replicas may go for the same job, and it is no longer the loser's to stop or to give up.
+    return ticket.stage !== "started" || ticket.runner === this.#host.replica;
   }
 
   #run(): void {

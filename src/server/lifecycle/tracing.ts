@@ -1,5 +1,13 @@
 import { type RequestHeaders, type ServerCallContext, STATE_HEADERS_KEY } from "@a2a-js/sdk/server";
-import { context, createTraceState, isSpanContextValid, ROOT_CONTEXT, type Span, trace } from "@opentelemetry/api";
+import {
+  context,
+  createTraceState,
+  INVALID_TRACEID,
+  isSpanContextValid,
+  ROOT_CONTEXT,
+  type Span,
+  trace,
+} from "@opentelemetry/api";
 import type { Origin } from "../stores/entry.ts";
 import type { TaskIds } from "./copy.ts";
 
@@ -41,5 +49,6 @@ export function inTurnSpan(task: TaskIds, origin: Origin, work: (span: Span) => 
   }
   const attributes = { "a2a.task.id": task.taskId, "a2a.context.id": task.contextId };
   const span = trace.getTracer("@workglow/a2a").startSpan("a2a.turn", { attributes }, parent);
-  context.with(trace.setSpan(parent, span), work, undefined, span);
+  if (span.spanContext().traceId === INVALID_TRACEID) work(span);
+  else context.with(trace.setSpan(parent, span), work, undefined, span);
 }

@@ -98,20 +98,23 @@ export class TurnOutput {
   }
 
   #publishTask({ status, artifacts = [], history = [], metadata }: Task): void {
-    const known = artifacts.length > 0 || history.length > 1 ? this.#task.record.task : undefined;
+    const { record } = this.#task;
+    const known = artifacts.length > 0 ? record.task.artifacts : undefined;
     const waits = isWaiting(status?.state);
     const ends = !waits && isSettled(status?.state);
     if (status && !waits && !ends && (status.state !== this.#state || status.message)) this.#publishStatus(status);
     for (const artifact of artifacts) {
       const copy = copyArtifact(artifact);
-      if (!known?.artifacts.some((other) => isDeepStrictEqual(other, copy))) this.#publishArtifact({ artifact });
+      if (!known?.some((other) => isDeepStrictEqual(other, copy))) this.#publishArtifact({ artifact });
     }
-    const seen = new Set(known?.history.map((message) => message.messageId));
     const { id: turn, request } = this.#ticket;
-    const added = history.filter(({ messageId }) => messageId !== request.message.messageId && !seen.has(messageId));
-    const copies = added.map((message) => copyMessage(message, this.#task));
+    const added: Message[] = [];
+    for (const message of history) {
+      const isKnown = message.messageId === request.message.messageId || record.hasMessage(message.messageId);
+      if (!isKnown) added.push(copyMessage(message, this.#task));
+    }
     this.#announced = true;
-    this.#write({ kind: "announced", turn, history: copies, metadata: copyMetadata(metadata) });
+    this.#write({ kind: "announced", turn, history: added, metadata: copyMetadata(metadata) });
     if (waits) this.#tentative = status && { ...status, timestamp: undefined };
     if (ends) this.#publishStatus(status);
   }
@@ -156,6 +159,6 @@ export class TurnOutput {
   }
 
   #write(entry: Entry): void {
-    this.#task.write([entry], this.#isRunning);
+    this.#task.emit(entry, this.#isRunning);
   }
 }

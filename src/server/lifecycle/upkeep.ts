@@ -96,7 +96,8 @@ export class Upkeep {
 
   async #recoverAll(): Promise<void> {
     if (this.#options.turns.draining) return;
-    const abandoned = await this.#options.database.abandoned();
+    const { database, couriers } = this.#options;
+    const abandoned = (await database.abandoned()).filter((work) => couriers || work.runner !== undefined);
     for (let start = 0; start < abandoned.length; start += RECOVERY_BATCH) {
       const batch = abandoned.slice(start, start + RECOVERY_BATCH);
       await Promise.all(batch.map((work) => this.#with(work.id, (task) => this.#recover(task, work))));

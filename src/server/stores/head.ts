@@ -29,7 +29,7 @@ export function isPushDue(head: Head): boolean {
 export function step(head: Head, entry: Entry, version: number): Head | undefined {
   switch (entry.kind) {
     case "opened":
-      return { ...head, status: entry.task.status, news: version };
+      return headWith(head, entry.task.status, head.turns, version);
     case "pushSet": {
       const { id } = entry.target.config;
       const sent = head.push.find((target) => target.config.id === id)?.sent ?? version - 1;
@@ -53,38 +53,59 @@ export function step(head: Head, entry: Entry, version: number): Head | undefine
 }
 
 function stepOpenTask(head: Head, entry: Entry, version: number): Head | undefined {
+  const { turns } = head;
+  const first = turns[0];
   switch (entry.kind) {
     case "event": {
       const status = statusOf(entry);
-      if (!status) return head.push.length === 0 || head.news === version ? head : { ...head, news: version };
-      return { ...head, status, turns: isTerminal(status.state) ? EMPTY_HEAD.turns : head.turns, news: version };
+      if (status) return headWith(head, status, isTerminal(status.state) ? EMPTY_HEAD.turns : turns, version);
+      return head.push.length === 0 || head.news === version ? head : headWith(head, head.status, turns, version);
     }
     case "queued":
-      return { ...head, turns: [...head.turns, entry.ticket] };
+      return withTurns(head, turns.concat(entry.ticket));
     case "begun":
-      return withTicket(head, entry.turn, (ticket) => ({ ...ticket, stage: "begun" }));
+      return first && withTurns(head, turns.with(0, ticketAt(first, "begun", first.runner)));
     case "started":
-      if (head.turns[0]?.id !== entry.turn || head.turns[0].stage !== "begun") return undefined;
-      return withTicket(head, entry.turn, (ticket) => ({ ...ticket, stage: "started", runner: entry.runner }));
+      if (first?.id !== entry.turn || first.stage !== "begun") return undefined;
+      return withTurns(head, turns.with(0, ticketAt(first, "started", entry.runner)));
     case "detached":
       return withTicket(head, entry.turn, (ticket) => ({ ...ticket, detached: true }));
     case "requeued":
       return withTicket(head, entry.turn, (ticket) => ({
-        ...ticket,
-        stage: ticket.stage === "started" ? "begun" : ticket.stage,
-        runner: ANY_REPLICA,
+        ...ticketAt(ticket, ticket.stage === "started" ? "begun" : ticket.stage, ANY_REPLICA),
         detached: true,
         attempt: ticket.attempt + 1,
       }));
     case "ended":
-      return { ...head, turns: head.turns.filter((ticket) => ticket.id !== entry.turn) };
+      return withTurns(
+        head,
+        turns.filter((ticket) => ticket.id !== entry.turn),
+      );
     default:
       return head;
   }
 }
 
+// These two spell their fields out: they run several times in every turn, and a spread is several times slower.
+
+function headWith(head: Head, status: Head["status"], turns: Head["turns"], news: number): Head {
+  return { status, turns, push: head.push, news, courier: head.courier };
+}
+
+function ticketAt(ticket: Ticket, stage: Ticket["stage"], runner: string): Ticket {
+  const { id, request, origin, continues, promised, detached, attempt } = ticket;
+  return { id, request, origin, continues, promised, runner, detached, stage, attempt };
+}
+
+function withTurns(head: Head, turns: Head["turns"]): Head {
+  return headWith(head, head.status, turns, head.news);
+}
+
 function withTicket(head: Head, id: string, change: (ticket: Ticket) => Ticket): Head {
-  return { ...head, turns: head.turns.map((ticket) => (ticket.id === id ? change(ticket) : ticket)) };
+  return withTurns(
+    head,
+    head.turns.map((ticket) => (ticket.id === id ? change(ticket) : ticket)),
+  );
 }
 
 function withPush(head: Head, push: readonly PushCursor[]): Head {

@@ -13,7 +13,7 @@ export class TaskRecord {
   /** The last batch that was folded in; 0 for a task that is not stored yet. */
   version = 0;
   contextId = "";
-  /** The task as its current turn found it, with that turn's message in the history. */
+  /** The task as its current turn found it, with that turn's message in the history. A first turn finds none. */
   before: Task | undefined;
   #fold = NO_TASK;
 
@@ -27,9 +27,14 @@ export class TaskRecord {
     return this.#fold.task;
   }
 
-  apply(entry: Entry, version: number): void {
+  hasMessage(messageId: string): boolean {
+    return this.#fold.hasMessage(messageId);
+  }
+
+  /** `next` is the head after the entry, which its writer has already worked out. */
+  apply(entry: Entry, version: number, next = step(this.head, entry, version)): void {
     const { turns } = this.head;
-    this.head = step(this.head, entry, version) ?? this.head;
+    this.head = next ?? this.head;
     this.version = version;
     switch (entry.kind) {
       case "opened":
@@ -44,15 +49,16 @@ export class TaskRecord {
         break;
       case "begun":
         if (turns[0]) this.#fold.addMessage(turns[0].request.message);
-        this.before = this.#fold.task;
+        this.before = turns[0]?.continues ? this.#fold.task : undefined;
         break;
       case "announced":
         for (const value of entry.history) this.#fold.apply({ $case: "message", value });
         this.#fold.addMetadata(entry.metadata);
         break;
       case "requeued":
-        if (this.before && turns[0]?.id === entry.turn) {
-          this.#fold = new TaskFold({ ...this.before, status: this.head.status });
+        if (turns[0]?.id === entry.turn) {
+          const blank = { ...this.task, artifacts: [], history: [turns[0].request.message], metadata: undefined };
+          this.#fold = new TaskFold({ ...(this.before ?? blank), status: this.head.status });
         }
     }
   }

@@ -96,6 +96,7 @@ export class GroupCommit {
       id: summary.id,
       agent: this.#options.agent,
       owner: escapeText(summary.owner),
+      owner_key: keyOf(summary.owner),
       context: keyOf(summary.contextId),
       state: summary.state,
       status_at: summary.statusAt,

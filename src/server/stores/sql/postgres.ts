@@ -34,6 +34,7 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: discardingBroken(pool) }) });
   const jobs = new PostgresJobs(db, { executeSql: (text, values) => pool.query(text, values) }, options);
   try {
+    await checkEncoding(pool);
     await oneReplicaAtATime(pool, async () => {
       await migrate(db, "postgres");
       await jobs.start();
@@ -75,6 +76,13 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
     },
     options,
   );
+}
+
+/** In a narrower encoding, one caller's emoji would fail the commit that it shares with the writes of others. */
+async function checkEncoding(pool: pg.Pool): Promise<void> {
+  const encoding = (await pool.query("show server_encoding")).rows[0].server_encoding;
+  if (encoding !== "UTF8" && encoding !== "SQL_ASCII")
+    throw new Error(`its encoding is ${encoding}, and must be UTF8.`);
 }
 
 /** Two that create the same table at once collide, `if not exists` or not, and pg-boss's schema is no exception. */

@@ -9,6 +9,8 @@ export interface Tables {
     id: string;
     agent: string;
     owner: string;
+    /** The owner, or a digest of one that is too long to index. `context` is of the same kind. */
+    owner_key: string;
     context: string;
     state: number;
     status_at: number;
@@ -37,9 +39,9 @@ export type Dialect = "sqlite" | "postgres";
 const MIGRATIONS: ((dialect: Dialect) => string[])[] = [
   (dialect) => [
     `create table a2a_tasks (
-      id text primary key, agent text not null, owner text not null, context text not null, state integer not null,
-      status_at bigint not null, changed_at bigint not null, runner text, courier text)`,
-    "create index a2a_tasks_by_owner on a2a_tasks (agent, owner, status_at)",
+      id text primary key, agent text not null, owner text not null, owner_key text not null, context text not null,
+      state integer not null, status_at bigint not null, changed_at bigint not null, runner text, courier text)`,
+    "create index a2a_tasks_by_owner on a2a_tasks (agent, owner_key, status_at)",
     "create index a2a_tasks_by_context on a2a_tasks (context, status_at)",
     "create index a2a_tasks_by_age on a2a_tasks (changed_at)",
     "create index a2a_tasks_owed on a2a_tasks (agent, runner) where runner is not null or courier is not null",

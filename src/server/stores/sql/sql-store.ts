@@ -16,7 +16,7 @@ import type {
   Write,
 } from "../store.ts";
 import { TaskRecord } from "../task-record.ts";
-import { decodeEntries, escapeText, keyOf, unescapeText } from "./codec.ts";
+import { decodeEntries, keyOf, unescapeText } from "./codec.ts";
 import { GroupCommit, type GroupCommitOptions } from "./group-commit.ts";
 import type { Db } from "./schema.ts";
 import { SqlMemory } from "./sql-memory.ts";
@@ -75,10 +75,7 @@ export class SqlStore implements DurableStore {
 
   async list({ owner, contextId, state, since, pageSize, pageToken }: TaskQuery): Promise<TaskPage> {
     const cursor = readPageToken(pageToken);
-    let found = this.#db
-      .selectFrom("a2a_tasks")
-      .where("agent", "=", this.#agent)
-      .where("owner", "=", escapeText(owner));
+    let found = this.#db.selectFrom("a2a_tasks").where("agent", "=", this.#agent).where("owner_key", "=", keyOf(owner));
     if (contextId !== undefined) found = found.where("context", "=", keyOf(contextId));
     if (state !== undefined) found = found.where("state", "=", state);
     if (since !== undefined) found = found.where("status_at", ">=", since * 1000);
