@@ -1,0 +1,38 @@
+import { ratio, report } from "../harness/figures.ts";
+import { type Contender, race, turnsOn } from "../harness/load.ts";
+import type { Program } from "../harness/program.ts";
+import { Missing, NODE_VERSION, type Run } from "../harness/run.ts";
+
+const OURS = "Ours, Bun";
+const BARE = "Bare Hono route, Bun";
+const HONO = "SDK, Hono, Bun";
+const OURS_ON_NODE = `Ours, Node ${NODE_VERSION}`;
+const EXPRESS = `SDK, Express, Node ${NODE_VERSION}`;
+const PYTHON = "Python SDK, uvicorn";
+
+/** A blocking echo turn, on every server. */
+export async function turn(run: Run): Promise<void> {
+  const servers: Record<string, () => Promise<Program>> = {
+    [OURS]: () => run.onBun("ours.ts"),
+    [BARE]: () => run.onBun("bare-hono.ts"),
+    [HONO]: () => run.onBun("sdk-hono.ts"),
+    [OURS_ON_NODE]: () => run.onNode("ours.ts"),
+    [EXPRESS]: () => run.onNode("sdk-express.ts"),
+    [PYTHON]: () => run.onPython("sdk_uvicorn.py"),
+  };
+  const contenders = new Map<string, Contender>();
+  for (const [name, start] of Object.entries(servers)) {
+    try {
+      contenders.set(name, turnsOn(await start()));
+    } catch (error) {
+      if (!(error instanceof Missing)) throw error;
+      console.log(`Skipped ${name}: ${error.message}`);
+    }
+  }
+  const cpu = await race(run.rounds, contenders);
+  report("SDK on Express over ours on Bun", ratio(cpu(EXPRESS), cpu(OURS)), "×", { atLeast: 7 });
+  report("SDK on Hono over ours", ratio(cpu(HONO), cpu(OURS)), "×", { atLeast: 2 });
+  report("Ours over the bare route", ratio(cpu(OURS), cpu(BARE)), "×", { atMost: 2.2 });
+  report("Python SDK over ours on Bun", ratio(cpu(PYTHON), cpu(OURS)), "×");
+  report("SDK on Express over ours, both on Node", ratio(cpu(EXPRESS), cpu(OURS_ON_NODE)), "×");
+}
