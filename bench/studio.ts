@@ -1,4 +1,4 @@
-// How smoothly the studio's page draws in headless Chromium: `bun bench/studio.ts`.
+// How smoothly the studio's page draws in headless Chromium: `bun bench/studio.ts [drag|pan|stream]`.
 import { cpus } from "node:os";
 import type { Browser, Page } from "playwright-core";
 import { launchChromium } from "../test/support/chromium.ts";
@@ -9,8 +9,8 @@ import { StudioPage } from "../test/support/studio-page.ts";
 const NODES = 200;
 const CHAINS = 10;
 const CHUNKS = 10_000;
-const DRAG_STEPS = 180;
-const ROUNDS = 5;
+const DRAG_STEPS = 120;
+const ROUNDS = 3;
 /** One and a half frames at 60 Hz: a longer gap means that a frame was dropped. */
 const DROPPED_MS = 25;
 
@@ -27,6 +27,14 @@ async function frameGaps(page: Page, work: () => Promise<void>): Promise<number[
   return times.slice(1).map((time, index) => time - (times[index] ?? time));
 }
 
+/** The CPU time of the page's main thread, which other work on the machine does not stretch. */
+async function mainThreadClock(page: Page): Promise<() => Promise<number>> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () =>
+    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? 0;
+}
+
 async function measure(
   browser: Browser,
   graph: object,
@@ -36,9 +44,11 @@ async function measure(
   const ui = await StudioPage.open(browser, studio.url);
   const round = await rounds(ui);
   const gaps: number[] = [];
-  const started = performance.now();
+  const cpuSeconds = await mainThreadClock(ui.page);
+  const [started, cpuBefore] = [performance.now(), await cpuSeconds()];
   for (let count = 0; count < ROUNDS; count++) gaps.push(...(await frameGaps(ui.page, round)));
   const seconds = (performance.now() - started) / ROUNDS / 1_000;
+  const cpu = ((await cpuSeconds()) - cpuBefore) * 1_000;
   await ui.close();
   await studio.close();
   const at = (share: number): number =>
@@ -46,6 +56,7 @@ async function measure(
   const dropped = `${((100 * gaps.filter((gap) => gap > DROPPED_MS).length) / gaps.length).toFixed(1)}%`;
   return {
     frames: gaps.length,
+    "CPU ms a frame": Number((cpu / gaps.length).toFixed(1)),
     "median ms": at(0.5),
     "p99 ms": at(0.99),
     "longest ms": at(1),
@@ -63,10 +74,11 @@ function chains(): object {
   return graphOf(tasks, ...tasks.slice(CHAINS).map((_, index) => `n${index}.text > n${index + CHAINS}.text`));
 }
 
-/** Drags in a circle, one move a frame, with all the nodes in view. */
-function dragging(target: (ui: StudioPage) => Promise<{ x: number; y: number }>) {
+/** Drags in a circle, one move a frame. With no zooming in, all the nodes are in view. */
+function dragging(target: (ui: StudioPage) => Promise<{ x: number; y: number }>, zoomIns = 0) {
   return async (ui: StudioPage) => {
     await ui.wires.nth(NODES - CHAINS - 1).waitFor({ state: "attached" });
+    for (let count = 0; count < zoomIns; count++) await ui.press("Zoom in");
     return async () => {
       const { x, y } = await target(ui);
       await ui.page.mouse.move(x, y);
@@ -85,12 +97,15 @@ async function middleNode(ui: StudioPage): Promise<{ x: number; y: number }> {
   return { x: x + width / 2, y: y + 3 };
 }
 
+let runs = 0;
+
 function streaming(tab: string) {
   return async (ui: StudioPage) => {
     await ui.showTab(tab);
     return async () => {
+      const next = runs + 1;
       await ui.page.keyboard.press("ControlOrMeta+Enter");
-      await ui.runIs("Running");
+      await ui.node("A2A agent").getByText(`run${next} `).waitFor({ timeout: 120_000 });
       await ui.runIs("Done");
     };
   };
@@ -98,23 +113,29 @@ function streaming(tab: string) {
 
 // The pause lets the chunks arrive as a fast stream does, and not as one block.
 const agent = await serveAgent({ token: null }, async (turn) => {
+  runs++;
   for (let count = 0; count < CHUNKS; count++) {
-    turn.chunk(`word${count} `);
+    turn.chunk(`run${runs} ${count} `);
     if (count % 50 === 0) await new Promise((resolve) => setTimeout(resolve, 5));
   }
 });
 const stream = graphOf([agentNode("stream", agent.cardUrl, "go")]);
 const browser = await launchChromium();
 console.log(`Chromium ${browser.version()}, no GPU, on ${cpus().length} × ${cpus()[0]?.model}; ${ROUNDS} rounds each`);
-console.table({
-  [`drag one of ${NODES} nodes`]: await measure(browser, chains(), dragging(middleNode)),
-  [`pan ${NODES} nodes`]: await measure(
-    browser,
-    chains(),
-    dragging(async () => ({ x: 620, y: 70 })),
-  ),
-  [`${CHUNKS} chunks, Result open`]: await measure(browser, stream, streaming("Result")),
-  [`${CHUNKS} chunks, Calls open`]: await measure(browser, stream, streaming("Calls")),
-});
+const CASES = {
+  [`drag one of ${NODES} nodes`]: () => measure(browser, chains(), dragging(middleNode)),
+  [`drag one of ${NODES} nodes, ports showing`]: () => measure(browser, chains(), dragging(middleNode, 7)),
+  [`pan ${NODES} nodes`]: () =>
+    measure(
+      browser,
+      chains(),
+      dragging(async () => ({ x: 620, y: 70 })),
+    ),
+  [`stream ${CHUNKS} chunks, Result open`]: () => measure(browser, stream, streaming("Result")),
+  [`stream ${CHUNKS} chunks, Calls open`]: () => measure(browser, stream, streaming("Calls")),
+};
+const results: Record<string, object> = {};
+for (const [name, run] of Object.entries(CASES)) if (name.includes(process.argv[2] ?? "")) results[name] = await run();
+console.table(results);
 await browser.close();
 await closeAgents();

@@ -135,7 +135,7 @@ describe("editing", () => {
 describe("layout", () => {
   const size = () => ({ width: 200, height: 100 });
 
-  test("every wire runs left to right, and no node covers another", () => {
+  test("every wire runs left to right, and no node covers another", async () => {
     const pairs = fc.array(fc.tuple(fc.nat(7), fc.nat(7)), { maxLength: 14 });
     const property = fc.property(pairs, (given) => {
       const links = given.filter(([from, to]) => from < to);
@@ -144,7 +144,7 @@ describe("layout", () => {
       for (const [from, to] of links) expect(at[to].x - at[from].x).toBeGreaterThan(200);
       for (const a of at) expect(at.filter((b) => Math.abs(a.x - b.x) < 200 && Math.abs(a.y - b.y) < 100)).toEqual([a]);
     });
-    fc.assert(property, { seed: 1, numRuns: 40 });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 
   test("branches lie in the order in which they were wired", () => {
@@ -176,7 +176,7 @@ describe("fields", () => {
     expect(readField(text, schema)).toEqual(reading);
   });
 
-  test("any value that a field shows reads back as itself", () => {
+  test("any value that a field shows reads back as itself", async () => {
     const values = fc
       .jsonValue()
       .map((value) => JSON.parse(JSON.stringify(value)))
@@ -185,7 +185,7 @@ describe("fields", () => {
       values,
       (value) => void expect(readField(textOfValue(value, {}), {})).toEqual({ value }),
     );
-    fc.assert(readsBack, { seed: 1, numRuns: 200 });
+    await fc.assert(readsBack, { seed: 1, numRuns: 200 });
   });
 });
 

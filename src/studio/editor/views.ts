@@ -26,7 +26,7 @@ const RARELY_WIRED: Record<string, { inputs: string[]; outputs: string[] }> = {
     outputs: ["contextId", "taskId", "taskState", "statusText", "data", "files"],
   },
   [MODEL_TYPE]: {
-    inputs: ["tools", "messages", "temperature", "maxTokens", "maxRounds", "approval", "outputSchema"],
+    inputs: ["messages", "temperature", "maxTokens", "maxRounds", "approval", "outputSchema"],
     outputs: ["messages", "rounds", "stopReason"],
   },
 };

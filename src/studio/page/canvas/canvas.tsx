@@ -1,4 +1,11 @@
-import { Background, type OnEdgesChange, type OnNodesChange, ReactFlow } from "@xyflow/react";
+import {
+  Background,
+  type OnEdgesChange,
+  type OnNodesChange,
+  ReactFlow,
+  ReactFlowProvider,
+  useViewportStore,
+} from "@xyflow/react";
 import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { attachCamera, MIN_ZOOM } from "../state/camera.ts";
 import { move } from "../state/editing.ts";
@@ -12,6 +19,8 @@ import { ZoomControls } from "./zoom-controls.tsx";
 
 const NODE_TYPES = { task: TaskNode };
 const EDGE_TYPES = { wire: WireLine };
+/** Further out than this, ports cannot be read. Nodes show only their titles, which also draws several times faster. */
+const FAR_ZOOM = 0.4;
 const MULTI_SELECT_KEYS = ["Meta", "Control", "Shift"];
 const onEdgesChange: OnEdgesChange<WireElement> = (changes) => onSelectionChanges(changes.getByType("select"));
 const furniture = (
@@ -25,6 +34,7 @@ function Flow(): ReactNode {
   const views = useStudio((state) => state.views);
   const wires = useStudio((state) => state.history.present.dataflows);
   const selected = useStudio((state) => state.selected);
+  const isFar = useViewportStore(({ transform: [, , zoom] }) => zoom < FAR_ZOOM);
   const element = useRef<HTMLDivElement>(null);
   // A drag moves only these. The graph, its history and its draft hear of it once, when it ends.
   const [nodes, setNodes] = useState<TaskElement[]>([]);
@@ -43,6 +53,7 @@ function Flow(): ReactNode {
   return (
     <ReactFlow
       ref={element}
+      className={isFar ? "far" : undefined}
       nodes={nodes}
       edges={edges}
       nodeTypes={NODE_TYPES}
@@ -70,7 +81,9 @@ function Flow(): ReactNode {
 export function Canvas(): ReactNode {
   return (
     <main className="canvas" aria-label="Canvas">
-      <Flow />
+      <ReactFlowProvider>
+        <Flow />
+      </ReactFlowProvider>
       <Overlays />
     </main>
   );

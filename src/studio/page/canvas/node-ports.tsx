@@ -1,12 +1,16 @@
 import { Handle, Position, useUpdateNodeInternals } from "@xyflow/react";
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { excerpt } from "../../../util/printable.ts";
 import type { Port } from "../../editor/ports.ts";
 import { typeLabel, typesOf, wordsOf } from "../../editor/schema.ts";
 import { oneLine } from "../../editor/values.ts";
 import { mainPorts, type NodeView } from "../../editor/views.ts";
 import { INPUT_TYPE } from "../../graph/graph.ts";
 import { handleOf, NEW_PORT_HANDLE } from "./elements.ts";
+
+/** Two columns of this many letters fit in a node. Cut here and not by CSS, whose clips slow a large graph. */
+const MAX_LABEL_LENGTH = 14;
 
 const SIDES = {
   input: { type: "target", position: Position.Left },
@@ -33,7 +37,7 @@ function Column({ side, ports, open, valueFor }: ColumnProps): ReactNode {
         return (
           <li key={port.name} title={hint} data-type={typesOf(port.schema)[0]} data-wired={port.wired}>
             <Handle {...SIDES[side]} id={handleOf(port.name)} role="img" aria-label={`${side} ${port.name}`} />
-            <span>{port.name}</span>
+            <span>{excerpt(port.name, MAX_LABEL_LENGTH)}</span>
             {value !== undefined && <small>{oneLine(value)}</small>}
             {value === undefined && side === "input" && port.required && !port.wired && <b title="Required">*</b>}
           </li>

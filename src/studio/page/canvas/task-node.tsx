@@ -36,7 +36,7 @@ const Body = memo(function Body({ id, view }: { id: string; view: NodeView }): R
   const card = useStudio((state) => state.cards.get(id));
   const problem = card?.error ?? view.problem;
   return (
-    <div className="node" data-status={problem ? "failed" : status}>
+    <div className="node" data-title={view.title} data-status={problem ? "failed" : status}>
       <header>
         <TaskIcon type={view.node.type} category={view.category} />
         <div>

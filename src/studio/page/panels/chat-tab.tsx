@@ -20,7 +20,7 @@ const TurnView = memo(function TurnView({ turn }: { turn: Turn }): ReactNode {
       {text && <Prose text={text} growing={!over} />}
       {!text && !over && <p className="hint">{progress ?? "Working…"}</p>}
       {!isEmpty(attached) && <OutcomeView output={attached} depth={0} />}
-      {waiting && <p className="hint">Your next message is the answer.</p>}
+      {waiting && <p className="hint answer-next">Your next message is the answer.</p>}
       {error && <Problem>{error}</Problem>}
     </li>
   );

@@ -22,7 +22,11 @@ function NodeOutcome({ view }: { view: NodeView }): ReactNode {
   return (
     <Section title={view.title} action={facts}>
       {error && <Problem>{error}</Problem>}
-      {output ? <OutcomeView output={output} /> : text && <Prose text={text} growing={status === "streaming"} />}
+      {output ? (
+        <OutcomeView output={output} />
+      ) : (
+        text && !error?.includes(text) && <Prose text={text} growing={status === "streaming"} />
+      )}
     </Section>
   );
 }

@@ -31,17 +31,17 @@ function FileControls(): ReactNode {
   const canRedo = useStudio((state) => state.history.future.length > 0);
   return (
     <>
-      <button type="button" className="file-name" title="Save under another name" onClick={saveFileAs}>
-        {path || "Untitled"}
-      </button>
-      {unsaved && <span className="chip">Unsaved</span>}
-      <hr />
       <IconButton icon={FilePlus} label="New" onClick={newFile} />
       <IconButton icon={FolderOpen} label="Open" keys="Mod+O" onClick={openFile} />
       <IconButton icon={Save} label="Save" keys="Mod+S" onClick={saveFile} />
       <hr />
       <IconButton icon={Undo2} label="Undo" keys="Mod+Z" disabled={!canUndo} onClick={undoEdit} />
       <IconButton icon={Redo2} label="Redo" keys="Mod+Shift+Z" disabled={!canRedo} onClick={redoEdit} />
+      <hr />
+      <button type="button" className="file-name" title="Save under another name" onClick={saveFileAs}>
+        {path || "Untitled"}
+      </button>
+      {unsaved && <span className="chip">Unsaved</span>}
     </>
   );
 }

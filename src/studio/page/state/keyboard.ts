@@ -37,7 +37,7 @@ export function focusSearch(): void {
 
 export const SHORTCUTS: Shortcut[] = [
   { keys: ["Mod+Enter"], label: "Run afresh", perform: () => runGraph(false), whileTyping: true },
-  { keys: ["Mod+Shift+Enter"], label: "Continue the conversation", perform: () => runGraph(true), whileTyping: true },
+  { keys: ["Mod+Shift+Enter"], label: "Continue", perform: () => runGraph(true), whileTyping: true },
   { keys: ["Mod+."], label: "Stop", perform: stopRun, whileTyping: true },
   { keys: ["Mod+S"], label: "Save", perform: saveFile, whileTyping: true },
   { keys: ["Mod+Shift+S"], label: "Save as", perform: saveFileAs, whileTyping: true },
@@ -47,7 +47,7 @@ export const SHORTCUTS: Shortcut[] = [
   { keys: ["Mod+Shift+Z", "Mod+Y"], label: "Redo", perform: redoEdit },
   { keys: ["Mod+C"], label: "Copy" },
   { keys: ["Mod+X"], label: "Cut" },
-  { keys: ["Mod+V"], label: "Paste nodes, or an agent's URL" },
+  { keys: ["Mod+V"], label: "Paste nodes or a URL" },
   { keys: ["Mod+D"], label: "Duplicate", perform: duplicateSelected },
   { keys: ["Delete", "Backspace"], label: "Delete", perform: deleteSelected },
   { keys: ["Mod+A"], label: "Select all", perform: selectAll },
