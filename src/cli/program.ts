@@ -4,8 +4,6 @@ import { collect, headerOption, importOption, parsePort, parseSeconds } from "./
 
 // Each action imports its own code, so that `--help` and `card` do not wait for a server to load.
 
-const DEFAULT_PORT = 8789;
-
 const EXIT_CODES = `
 Exit codes:
   0    done
@@ -30,7 +28,7 @@ function addServe(program: Command): void {
     .summary("serve an agent file")
     .description("Serve an agent, and print its card's URL. The token is A2A_TOKEN; where that is unset, one is made.")
     .argument("<file>", "an agent file (JSON, or a module's default export), or a saved graph")
-    .option("-p, --port <port>", "the port; 0 picks a free one", parsePort, DEFAULT_PORT)
+    .option("-p, --port <port>", "the port; 0 picks a free one (default: 8789)", parsePort)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--store <place>", "keep tasks in a SQLite file or at a postgres:// URL, not in memory")
     .option("--legacy", "also serve protocol 0.3")

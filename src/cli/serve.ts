@@ -8,7 +8,7 @@ import { loadTasks } from "./load-tasks.ts";
 import { note, printJson } from "./output.ts";
 
 interface ServeOptions {
-  port: number;
+  port?: number;
   host: string;
   store?: string;
   legacy?: boolean;

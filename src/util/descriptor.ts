@@ -140,11 +140,17 @@ const descriptorSchema = descriptorFields.superRefine((descriptor, context) => {
 export function parseDescriptor(json: unknown, source = "The descriptor"): Descriptor {
   const plain = isJsonObject(json) ? { ...json, task: savedForm(json.task), graph: savedForm(json.graph) } : json;
   const { $schema: _, ...descriptor } = checkShape(descriptorSchema, plain, source);
-  const { id, name, description } = descriptor;
+  const { id, name } = descriptor;
+  // The protocol requires a description, and the SDK leaves an empty one out.
+  const description = descriptor.description || name;
   const skills = descriptor.skills.map((skill) => ({
     ...skill,
     name: skill.name ?? skill.id,
-    description: skill.description ?? description,
+    description: skill.description || description,
   }));
-  return { ...descriptor, skills: skills.length > 0 ? skills : [{ id, name, description, tags: [], examples: [] }] };
+  return {
+    ...descriptor,
+    description,
+    skills: skills.length > 0 ? skills : [{ id, name, description, tags: [], examples: [] }],
+  };
 }

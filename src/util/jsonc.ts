@@ -2,8 +2,11 @@ import { type ParseError, printParseErrorCode, visit } from "jsonc-parser";
 
 type Container = unknown[] | Record<string, unknown>;
 
+/** The lines around JSON that was copied from Markdown or a chat. No line of JSON can start so. */
+const FENCE = /^```\w*[ \t]*$/gm;
+
 const HINTS: Record<string, string> = {
-  InvalidSymbol: "unexpected text. Names and strings need straight double quotes",
+  InvalidSymbol: "this is no JSON value. Text needs straight double quotes, and a number only digits",
   PropertyNameExpected: "a name in double quotes is missing",
   ValueExpected: "a value is missing",
   ColonExpected: "a colon is missing",
@@ -60,7 +63,7 @@ export function parseJsonc(source: string | Uint8Array): unknown {
   };
 
   visit(
-    text.replace(/^\uFEFF+/, ""),
+    text.replace(/^\uFEFF+/, "").replace(FENCE, ""),
     {
       onObjectBegin: () => begin({}),
       onArrayBegin: () => begin([]),

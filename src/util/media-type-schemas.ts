@@ -14,7 +14,11 @@ export interface TypedSkill extends Skill {
 const MAX_NAME_LENGTH = 48;
 
 function slug(name: string, fallback: string): string {
-  const letters = name.toLowerCase().replace(/[^a-z0-9_]+/g, "-");
+  const letters = name
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[^a-z0-9_]+/g, "-");
   return letters.slice(0, MAX_NAME_LENGTH).replace(/^-|-$/g, "") || fallback;
 }
 

@@ -40,7 +40,7 @@ function tryBind(parts: Part[], schema: Record<string, unknown>): Record<string,
   }
 }
 
-test("ports come back the same from their parts", () => {
+test("ports come back the same from their parts", async () => {
   const entries = fc.uniqueArray(fc.tuple(fc.constantFrom(...OWN_PORTS), portAndValue), { selector: ([name]) => name });
   const property = fc.property(entries, (ports) => {
     const properties = Object.fromEntries(ports.map(([name, [port]]) => [name, port]));
@@ -50,19 +50,19 @@ test("ports come back the same from their parts", () => {
       JSON.parse(JSON.stringify(values)),
     );
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });
 
-test("a number comes back the same from its text", () => {
+test("a number comes back the same from its text", async () => {
   const schema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
   const exact = number.filter((n) => Math.abs(n) <= Number.MAX_SAFE_INTEGER);
-  fc.assert(
+  await fc.assert(
     fc.property(exact, (n) => partsToPorts([Part.fromJSON({ text: String(n) })], schema).n === n),
     RUNS,
   );
 });
 
-test("no message sets an undeclared port, one of the host's, or __proto__", () => {
+test("no message sets an undeclared port, one of the host's, or __proto__", async () => {
   const name = fc.constantFrom(...HOST_PORTS, ...OWN_PORTS, "__proto__");
   const value = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constant(JSON.parse('{"__proto__":{"polluted":true}}')));
   const data = fc.array(fc.tuple(name, value)).map((entries) => Object.fromEntries(entries));
@@ -94,12 +94,12 @@ test("no message sets an undeclared port, one of the host's, or __proto__", () =
       expect(Object.values(bound).filter((item) => Object.hasOwn(Object(item), "__proto__"))).toEqual([]);
     },
   );
-  fc.assert(property, { ...RUNS, numRuns: 1000 });
+  await fc.assert(property, { ...RUNS, numRuns: 1000 });
   expect(accepted).toBeGreaterThan(50);
   expect("polluted" in {}).toBe(false);
 });
 
-test("text is bound or refused, and never dropped", () => {
+test("text is bound or refused, and never dropped", async () => {
   const declared = fc.array(fc.tuple(fc.constantFrom(...OWN_PORTS, "model"), fc.boolean(), fc.boolean()));
   const words = prose.filter((text) => text.trim() !== "");
   const property = fc.property(declared, words, fc.boolean(), (ports, text, isOpen) => {
@@ -113,5 +113,5 @@ test("text is bound or refused, and never dropped", () => {
     const bound = tryBind([{ data }, { text }].map(Part.fromJSON), schema);
     return !bound || Object.values(bound).some((value) => String(value).includes(text));
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });

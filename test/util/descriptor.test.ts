@@ -19,6 +19,7 @@ describe("parseJsonc", () => {
   test.each([
     ["text", text],
     ["text with a byte order mark", `\uFEFF${text}`],
+    ["a Markdown fence", `\`\`\`jsonc\r\n${text}\`\`\`\r\n`],
     ["UTF-8", Buffer.from(`\uFEFF${text}`)],
     ["UTF-16", utf16],
     ["UTF-16 with no mark", utf16.subarray(2)],

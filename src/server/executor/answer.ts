@@ -1,9 +1,14 @@
-import { type Part, Role, TaskState } from "@a2a-js/sdk";
+import { type Message, type Part, Role, TaskState } from "@a2a-js/sdk";
 import { AgentEvent, type ExecutionEventBus, type RequestContext } from "@a2a-js/sdk/server";
 import type { BoundOutput } from "../../util/binding/output-binder.ts";
 import { textPart } from "../../util/binding/parts.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { TextListener } from "./turn-run.ts";
+
+/** Google ADK throws away every chunk but the last, and takes that for the whole. It marks the parts that it sends. */
+function readsOnlyLastChunk({ parts }: Message): boolean {
+  return parts.some(({ metadata }) => metadata?.is_user_input === true);
+}
 
 /** Publishes one turn: its states, and its answer as one artifact. */
 export class Answer implements TextListener {
@@ -38,7 +43,7 @@ export class Answer implements TextListener {
 
   /** A node that streams to another may leave its text out of its output, so what was streamed stands in for it. */
   complete({ text = this.#streamed || undefined, parts }: BoundOutput): void {
-    const continues = text?.startsWith(this.#streamed) ?? true;
+    const continues = !readsOnlyLastChunk(this.#request.userMessage) && (text?.startsWith(this.#streamed) ?? true);
     const rest = continues ? text?.slice(this.#streamed.length) : text;
     // An artifact's update needs a part, even where it only says that the stream has ended.
     const hasText = rest !== undefined && (rest !== "" || parts.length === 0);

@@ -1,7 +1,7 @@
 import { type Message, Role, type SendMessageRequest, type Task } from "@a2a-js/sdk";
-import { RequestMalformedError } from "@a2a-js/sdk/errors";
+import { ContentTypeNotSupportedError, RequestMalformedError } from "@a2a-js/sdk/errors";
 import type { ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
-import { PartBindingError } from "../../util/binding/binding-error.ts";
+import { MediaTypeError, PartBindingError } from "../../util/binding/binding-error.ts";
 import { essenceOf } from "../../util/binding/files.ts";
 import type { Logger } from "../../util/logger.ts";
 import { excerpt } from "../../util/printable.ts";
@@ -40,6 +40,7 @@ export class SavedExecutor implements ServedExecutor {
       // A message that continues a task may wait behind another, so it is bound again when its turn comes.
       if (!task) this.#admitted.set(request, admitted);
     } catch (error) {
+      if (error instanceof MediaTypeError) throw new ContentTypeNotSupportedError({ message: error.message });
       if (!(error instanceof PartBindingError)) throw error;
       throw new RequestMalformedError({
         message: error.message,

@@ -4,6 +4,7 @@ import {
   type ITask,
   registerBaseTasks,
   registerBuiltInTransforms,
+  Task,
   type TaskGraph,
   type TaskGraphItemJson,
   type TaskGraphJson,
@@ -18,6 +19,8 @@ import { didYouMean, type Mistake, ShapeError, suggestName } from "../../util/ch
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import { excerpt } from "../../util/printable.ts";
 import type { SavedGraph, SavedTask } from "../../util/saved-graph.ts";
+import { socketsFeeding } from "./nodes.ts";
+import { isSet } from "./ports/inputs.ts";
 
 /** Registers Workglow's tasks and ours. A type that the host has registered stays the host's. */
 export function registerStandardTasks(): void {
@@ -67,24 +70,32 @@ export function taskMistakes(saved: SavedTask, at: string): Mistake[] {
 export function graphMistakes(saved: SavedGraph, at: string): Mistake[] {
   const mistakes = saved.tasks.flatMap((task, index) => taskMistakes(task, `${at}tasks[${index}].`));
   if (mistakes.length > 0) return mistakes;
+  let graph: TaskGraph;
   try {
-    createGraph(saved);
-    return [];
+    graph = createGraph(saved);
   } catch (error) {
     return [{ field: `${at}dataflows`, problem: `${excerpt(messageOf(error))}. Remove the wire at fault.` }];
   }
+  return graph.getTasks().flatMap((node, index) => {
+    // A wire's value takes the place of the saved one.
+    const unwired = Object.entries(saved.tasks[index]?.defaults ?? {}).filter(
+      ([port]) => socketsFeeding({ node, port }).length === 0,
+    );
+    return defaultsMistakes(node, Object.fromEntries(unwired), `${at}tasks[${index}].defaults`);
+  });
 }
 
 /** The host's values that a task would refuse on every turn. Values are not quoted: one may be a secret. */
 export function defaultsMistakes(task: ITask, defaults: JsonObject, field: string): Mistake[] {
   const schema: unknown = task.inputSchema();
-  if (!isJsonObject(schema)) return [];
+  // A task with a check of its own may take what its schema does not.
+  if (!isJsonObject(schema) || task.validateInput !== Task.prototype.validateInput) return [];
   const ports = portsOf(schema);
   const validator = compile({ ...schema, required: [] });
   return Object.entries(defaults).flatMap(([name, value]): Mistake[] => {
     const port = ports.get(name);
     // Workglow swaps a name on a port with a `format` for the thing that it names, and only then checks it.
-    if (value === undefined || port?.format || validator.validate({ [name]: value }).valid) return [];
+    if (!isSet(value) || port?.format || validator.validate({ [name]: value }).valid) return [];
     const problem = port
       ? `does not fit the port. Make it ${describePort(port)}, within the port's limits.`
       : `is not a port of ${task.type}. ${suggestName(name, [...ports.keys()])}`;

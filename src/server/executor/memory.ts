@@ -1,6 +1,5 @@
 import type { ITask, TaskGraph } from "@workglow/task-graph";
 import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
-import { childrenOf } from "./nodes.ts";
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -26,7 +25,7 @@ function nameOf(node: ITask, place: number): string {
 export function lendToNodes(nodes: ITask[], memory: () => ContextMemory, prefix = ""): void {
   nodes.forEach((node, place) => {
     if (remembers(node)) node.contextMemory = under(`${prefix}${nameOf(node, place)}/`, memory);
-    if (node.hasChildren()) lendToNodes(childrenOf(node), memory, `${prefix}${nameOf(node, place)}/`);
+    if (node.hasChildren()) lendToNodes(node.subGraph.getTasks(), memory, `${prefix}${nameOf(node, place)}/`);
   });
 }
 

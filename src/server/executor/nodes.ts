@@ -13,13 +13,12 @@ export function isPassthrough(node: ITask): boolean {
   return (node.constructor as { isPassthrough?: boolean }).isPassthrough === true;
 }
 
-export function childrenOf(node: ITask): ITask[] {
-  return node.hasChildren() ? node.subGraph.getTasks() : [];
-}
-
-/** The nodes, and all that are nested in them. */
-export function withDescendants(nodes: ITask[]): ITask[] {
-  return nodes.flatMap((node) => [node, ...withDescendants(childrenOf(node))]);
+/** Visits the nodes, and all that are nested in them. */
+export function forEachNode(nodes: ITask[], visit: (node: ITask) => void): void {
+  for (const node of nodes) {
+    visit(node);
+    if (node.hasChildren()) forEachNode(node.subGraph.getTasks(), visit);
+  }
 }
 
 export function rootsOf(graph: TaskGraph): ITask[] {

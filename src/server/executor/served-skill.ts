@@ -1,9 +1,8 @@
 import type { Message } from "@a2a-js/sdk";
-import type { SchemaNode } from "@workglow/util/schema";
-import { firstMiss } from "../../util/binding/check-ports.ts";
+import { compileCheck, type PortCheck } from "../../util/binding/check-ports.ts";
 import { InputBinder } from "../../util/binding/input-binder.ts";
 import { type BoundOutput, OutputBinder } from "../../util/binding/output-binder.ts";
-import { compile, portsOf } from "../../util/binding/port-schema.ts";
+import { portsOf } from "../../util/binding/port-schema.ts";
 import type { Skill } from "../../util/descriptor.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { TypedSkill } from "../../util/media-type-schemas.ts";
@@ -28,9 +27,9 @@ export class ServedSkill {
   readonly #output: OutputBinder;
   readonly #defaults: JsonObject;
   /** Where the host wrote the skill's schema, the task's own may be stricter. */
-  readonly #ownInputs: SchemaNode | undefined;
+  readonly #ownInputs: PortCheck | undefined;
   /** Where the host wrote the skill's schema, nothing else holds the task to it. */
-  readonly #promisedOutputs: SchemaNode | undefined;
+  readonly #promisedOutputs: PortCheck | undefined;
 
   constructor(skill: Skill, runnable: Runnable, { inputType, outputType }: Partial<TypedSkill> = {}) {
     const { open, takesAny, withheld } = runnable.inputs;
@@ -45,8 +44,8 @@ export class ServedSkill {
       ([name, port]) => "default" in port && this.#input.ports.has(name),
     );
     this.#defaults = Object.fromEntries(defaulted.map(([name, port]) => [name, port.default]));
-    this.#ownInputs = skill.inputSchema && compile({ ...schemaOf(open), required: [] });
-    this.#promisedOutputs = skill.outputSchema && compile({ ...outputSchema, required: [] });
+    this.#ownInputs = skill.inputSchema && compileCheck(schemaOf(open));
+    this.#promisedOutputs = skill.outputSchema && compileCheck(outputSchema);
   }
 
   get textPort(): string | undefined {
@@ -64,7 +63,7 @@ export class ServedSkill {
     const bound = mayAsk ? gather(this.#input, messages) : { ports: this.#input.bind(messages.at(-1)?.parts ?? []) };
     if (!this.#ownInputs) return bound;
     const ports = { ...structuredClone(this.#defaults), ...bound.ports };
-    const miss = firstMiss(this.#ownInputs, ports);
+    const miss = this.#ownInputs(ports);
     if (miss) throw miss;
     return { ...bound, ports };
   }
@@ -75,7 +74,7 @@ export class ServedSkill {
     for (const { content } of output.parts) {
       if (content?.$case !== "data") continue;
       content.value = asJson(content.value);
-      const miss = this.#promisedOutputs && firstMiss(this.#promisedOutputs, content.value);
+      const miss = this.#promisedOutputs?.(content.value);
       if (miss) throw new Error(`The output does not fit the outputSchema of the skill "${this.id}". ${miss.message}`);
     }
     return output;

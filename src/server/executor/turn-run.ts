@@ -10,7 +10,7 @@ import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import type { Logger } from "../../util/logger.ts";
 import { CallerError } from "./caller-error.ts";
 import { lendToNodes } from "./memory.ts";
-import { isModelAgent, withDescendants } from "./nodes.ts";
+import { forEachNode, isModelAgent } from "./nodes.ts";
 import { writerOf } from "./ports/outputs.ts";
 import type { Instance } from "./runnable.ts";
 import type { Turn } from "./turn.ts";
@@ -89,10 +89,10 @@ export function runTurn(instance: Instance, turn: Turn, logger: Logger): Promise
       instance.abort();
     };
     lendToNodes(instance.nodes, () => turn.memory);
-    for (const node of withDescendants(instance.nodes)) {
+    forEachNode(instance.nodes, (node) => {
       if (isModelAgent(node)) stopAtRoundLimit(node, stop);
       if ("contextMemory" in node && "logger" in node) node.logger = logger;
-    }
+    });
     instance.run(turn.signal, new TurnRegistry(stop)).then(resolve, reject);
   });
 }

@@ -13,3 +13,6 @@ export class PartBindingError extends Error {
     this.port = port;
   }
 }
+
+/** No port takes files of a part's media type. The protocol has an error of its own for that. */
+export class MediaTypeError extends PartBindingError {}

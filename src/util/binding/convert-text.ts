@@ -39,15 +39,22 @@ export function jsonIn(text: string): unknown {
   }
 }
 
-/** Text as the value that a port wants. Text that spells no such value stays text, for the schema to refuse. */
-export function convertText(text: string, port: JsonObject): unknown {
-  const word = text.trim();
-  const choice = choose(word, choicesOf(port));
-  if (choice !== undefined) return choice;
+/** Turns text into the value that a port wants. Text that spells no such value stays text, for the schema to refuse. */
+export function textConverter(port: JsonObject): (text: string) => unknown {
+  const choices = choicesOf(port);
   const types = typesOf(port);
-  if (types.includes("string")) return text;
-  const number = types.includes("number") || types.includes("integer") ? toNumber(word) : undefined;
-  const boolean = types.includes("boolean") ? BOOLEANS.get(word.toLowerCase()) : undefined;
-  const structure = types.includes("object") || types.includes("array") ? jsonIn(word) : undefined;
-  return number ?? boolean ?? structure ?? text;
+  return (text) => {
+    const word = text.trim();
+    const choice = choices.length > 0 ? choose(word, choices) : undefined;
+    if (choice !== undefined) return choice;
+    if (types.includes("string")) return text;
+    const number = types.includes("number") || types.includes("integer") ? toNumber(word) : undefined;
+    const boolean = types.includes("boolean") ? BOOLEANS.get(word.toLowerCase()) : undefined;
+    const structure = types.includes("object") || types.includes("array") ? jsonIn(word) : undefined;
+    return number ?? boolean ?? structure ?? text;
+  };
+}
+
+export function convertText(text: string, port: JsonObject): unknown {
+  return textConverter(port)(text);
 }

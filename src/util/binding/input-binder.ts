@@ -1,13 +1,12 @@
 import type { Part } from "@a2a-js/sdk";
-import type { SchemaNode } from "@workglow/util/schema";
 import { isJsonObject, type JsonObject } from "../json.ts";
 import { bindFile } from "./bind-file.ts";
 import { PartBindingError } from "./binding-error.ts";
-import { describePort, firstMiss } from "./check-ports.ts";
-import { convertText, jsonIn } from "./convert-text.ts";
+import { compileCheck, describePort, type PortCheck } from "./check-ports.ts";
+import { jsonIn, textConverter } from "./convert-text.ts";
 import { fileFormOf, fileTypeOf } from "./files.ts";
 import { isHostPort } from "./host-ports.ts";
-import { compile, type PortSchema, portsOf, requiredOf, typesOf, withoutPorts } from "./port-schema.ts";
+import { type PortSchema, portsOf, requiredOf, typesOf, withoutPorts } from "./port-schema.ts";
 
 /** What a skill with no schema takes. */
 export const PROMPT_SCHEMA: PortSchema = {
@@ -24,18 +23,22 @@ export class InputBinder {
   readonly takesPrompt: boolean;
   readonly #declared: Map<string, JsonObject>;
   readonly #required: string[];
-  readonly #validator: SchemaNode;
+  /** The ports that text can go to, and how it becomes the value of each. */
+  readonly #converters: Map<string, (text: string) => unknown>;
+  readonly #check: PortCheck;
 
   /** `isWithheld` names the ports that this host keeps to itself, besides those that every host does. */
   constructor(schema: PortSchema, isWithheld: (name: string) => boolean = () => false) {
     const declared = portsOf(schema);
     const isKept = (name: string): boolean => isWithheld(name) || isHostPort(name, declared.get(name));
-    const { required: _, ...open } = withoutPorts(schema, isKept);
+    const open = withoutPorts(schema, isKept);
     this.#declared = declared;
     this.ports = portsOf(open);
     this.#required = requiredOf(schema).filter((name) => this.ports.has(name) && !("default" in this.#port(name)));
     this.takesPrompt = this.ports.has("prompt") || (schema.additionalProperties !== false && !isKept("prompt"));
-    this.#validator = compile(open);
+    const textPorts = [...this.ports].filter(([, port]) => holdsText(port));
+    this.#converters = new Map(textPorts.map(([name, port]) => [name, textConverter(port)]));
+    this.#check = compileCheck(open);
   }
 
   /** The ports that a message sets, checked. Throws a {@link PartBindingError}. */
@@ -69,16 +72,18 @@ export class InputBinder {
     if (name === undefined) return;
     const earlier = Object.hasOwn(bound, name) ? bound[name] : undefined;
     bound[name] =
-      typeof earlier === "string" ? `${earlier}\n${text}` : withoutProtoKeys(convertText(text, this.#port(name)));
+      typeof earlier === "string"
+        ? `${earlier}\n${text}`
+        : withoutProtoKeys(this.#converters.get(name)?.(text) ?? text);
   }
 
   /** Where text would go. Nothing where it adds nothing; an error where it would be lost. */
   portForText(text: string, bound: JsonObject): string | undefined {
-    const unset = this.missing(bound).filter((name) => this.#canHoldText(name));
+    const unset = this.missing(bound).filter((name) => this.#converters.has(name));
     if (unset.length === 1) return unset[0];
     // A sender may say the same thing twice, for readers of text and for readers of data.
     if (text.trim() === "" || Object.values(bound).includes(text)) return undefined;
-    const isFree = (name: string): boolean => this.#canHoldText(name) && !Object.hasOwn(bound, name);
+    const isFree = (name: string): boolean => this.#converters.has(name) && !Object.hasOwn(bound, name);
     if (!this.ports.has("prompt") && this.ports.has("text") && isFree("text")) return "text";
     if (this.takesPrompt) return "prompt";
     const [only] = this.ports.keys();
@@ -93,17 +98,12 @@ export class InputBinder {
 
   /** Checks the values that are there. Whether any is missing is another question. */
   check(bound: JsonObject): void {
-    const miss = firstMiss(this.#validator, bound);
+    const miss = this.#check(bound);
     if (miss) throw miss;
   }
 
   #port(name: string): JsonObject {
     return this.ports.get(name) ?? {};
-  }
-
-  #canHoldText(name: string): boolean {
-    const port = this.#port(name);
-    return fileTypeOf(port) === undefined || fileFormOf(port) === "text" || fileFormOf(port) === "url";
   }
 
   #isPorts(json: unknown): boolean {
@@ -148,6 +148,10 @@ function withoutProtoKeys(value: unknown): unknown {
   if (!isJsonObject(value)) return value;
   const entries = Object.entries(value).filter(([key]) => key !== "__proto__");
   return Object.fromEntries(entries.map(([key, item]) => [key, withoutProtoKeys(item)]));
+}
+
+function holdsText(port: JsonObject): boolean {
+  return fileTypeOf(port) === undefined || fileFormOf(port) === "text" || fileFormOf(port) === "url";
 }
 
 function allowsNull(port: JsonObject): boolean {

@@ -37,10 +37,10 @@ function filePart(value: unknown, port: JsonObject): Part | undefined {
 }
 
 /** A port's value as file parts, where it is a file or a list of nothing else. */
-function fileParts(value: unknown, port: JsonObject): Part[] | undefined {
-  if (typeof value !== "object" && fileTypeOf(port) === undefined) return undefined;
-  const parts = (Array.isArray(value) ? value : [value]).map((item) => filePart(item, port));
-  if (parts.length === 0) return fileTypeOf(port) === undefined ? undefined : [];
+function fileParts(value: unknown, port: JsonObject, isFilePort: boolean): Part[] | undefined {
+  const items = Array.isArray(value) ? value : [value];
+  if (!isFilePort && !isFileValue(items[0])) return undefined;
+  const parts = items.map((item) => filePart(item, port));
   return parts.every((part) => part !== undefined) ? parts : undefined;
 }
 
@@ -54,37 +54,37 @@ export interface BoundOutput {
 export class OutputBinder {
   readonly textPort: string | undefined;
   readonly #ports: Map<string, JsonObject>;
+  readonly #filePorts: Set<string>;
   readonly #mediaType: string | undefined;
 
   /** `mediaType` is the data part's. */
   constructor(schema: PortSchema, mediaType?: string) {
     this.#ports = portsOf(schema);
+    this.#filePorts = new Set([...this.#ports].filter(([, port]) => fileTypeOf(port)).map(([name]) => name));
     this.#mediaType = mediaType;
     this.textPort = textPortOf(this.#ports);
   }
 
   bind(values: JsonObject): BoundOutput {
     const data: JsonObject = {};
-    const files = new Map<string, Part[]>();
+    const parts: Part[] = [];
     let text: string | undefined;
     for (const [name, port] of this.#ports) {
       const value = Object.hasOwn(values, name) ? values[name] : undefined;
       if (value === undefined) continue;
       if (name === this.textPort && typeof value === "string") text = value;
       if (name === "text" && value === text) continue;
-      const parts = fileParts(value, port);
-      if (parts) files.set(name, parts);
+      const files = fileParts(value, port, this.#filePorts.has(name));
+      if (files) parts.push(...files.map((part) => this.#labelled(part, name)));
       else data[name] = value;
     }
-    const parts = [...files].flatMap(([name, ofPort]) => ofPort.map((part) => this.#labelled(part, name)));
     if (Object.keys(data).length > 0) parts.push(dataPart(data, this.#mediaType));
     return { text, parts };
   }
 
   /** Says which port a file came from, where its media type alone may not. */
   #labelled(part: Part, name: string): Part {
-    const filePorts = [...this.#ports.values()].filter((port) => fileTypeOf(port) !== undefined);
-    return filePorts.length > 1 ? { ...part, metadata: { port: name } } : part;
+    return this.#filePorts.size > 1 ? { ...part, metadata: { port: name } } : part;
   }
 }
 

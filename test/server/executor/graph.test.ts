@@ -119,6 +119,12 @@ describe("ports", () => {
     ]);
   });
 
+  test("a saved value that its port would refuse is a mistake at start, unless a wire replaces it", async () => {
+    const tasks = { one: Add, two: { type: Add, defaults: { a: "1", b: "1" } } };
+    const starting = serveSaved({ graph: graphOf(tasks, "one.sum > two.a") });
+    await expect(starting).rejects.toThrow(/a mistake:\n {2}graph\.tasks\[1\]\.defaults\.b: /);
+  });
+
   test("a cycle is refused at start", async () => {
     await expect(serveSaved({ graph: graphOf({ a: Add, b: Add }, "a.sum > b.a", "b.sum > a.a") })).rejects.toThrow(
       "graph.dataflows",

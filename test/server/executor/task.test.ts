@@ -58,6 +58,11 @@ describe("input", () => {
     expect((await agent.send([{ data: { n: 1, by: 2 } }, { text: "in yen" }])).code).toBe(-32602);
   });
 
+  test("a file of a type that no port takes is ContentTypeNotSupported", async () => {
+    const agent = await serveSaved({ task: DOUBLE });
+    expect((await agent.send([{ text: "1" }, { raw: "AA==", mediaType: "image/png" }])).code).toBe(-32005);
+  });
+
   test("a task that takes nothing is set off by any message, and its host is told", async () => {
     const agent = await serveSaved({ task: { type: Scale, defaults: { n: 2, by: 3 } } });
     expect((await agent.send("go")).data).toEqual({ result: 6 });

@@ -21,7 +21,7 @@ export interface Inputs {
 }
 
 /** `toJSON()` saves an empty list or object for a port of that type which nobody set. */
-function isSet(value: unknown): boolean {
+export function isSet(value: unknown): boolean {
   return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : value !== undefined;
 }
 
