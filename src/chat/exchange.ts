@@ -1,6 +1,6 @@
 import { uuid4 } from "@workglow/util";
-import { messageOf } from "../tools/tool.ts";
 import { untilAborted } from "../tools/until-aborted.ts";
+import { messageOf } from "../util/message-of.ts";
 import type { ChatEvent, ChatEventBody, ChatFault } from "./events.ts";
 import { fault, faultOf } from "./outcome.ts";
 

@@ -1,7 +1,8 @@
 import { hitRoundLimit, isWaitingReply } from "../tasks/router/ask-agent.ts";
 import type { RoutedAnswer } from "../tasks/router/routed-turn.ts";
-import { isFailedState, messageOf, shortState } from "../tools/tool.ts";
+import { isFailedState, shortState } from "../tools/tool.ts";
 import { A2AClientError, AgentTimeoutError, ConfigError, RemoteTaskError } from "../util/errors/index.ts";
+import { messageOf } from "../util/message-of.ts";
 import type { ChatEventBody, ChatFault } from "./events.ts";
 
 export function outcomeOf({ route, text, reply, stopReason }: RoutedAnswer): ChatEventBody {

@@ -1,7 +1,7 @@
 import { compile } from "../util/binding/port-schema.ts";
 import type { JsonObject } from "../util/json.ts";
+import { messageOf } from "../util/message-of.ts";
 import { excerpt } from "../util/printable.ts";
-import { messageOf } from "./tool.ts";
 
 export type Checked = { success: true; value: JsonObject } | { success: false; error: Error };
 

@@ -1,11 +1,12 @@
 import type { CardInfo, CardSkill, ExchangeRequest, RemoteAgent, Reply } from "../client/index.ts";
 import { A2AClientError, AgentTimeoutError, RemoteTaskError } from "../util/errors/index.ts";
 import type { JsonObject } from "../util/json.ts";
+import { messageOf } from "../util/message-of.ts";
 import { excerpt } from "../util/printable.ts";
 import { type AgentDescriptor, type AgentLike, cardOf, connect, describeAgent } from "./agent.ts";
 import { answerText } from "./answer-text.ts";
 import { toolName, withDistinctNames } from "./names.ts";
-import { failure, isFailedState, messageOf, shortState, type Tool, type ToolResult } from "./tool.ts";
+import { failure, isFailedState, shortState, type Tool, type ToolResult } from "./tool.ts";
 
 // OpenAI has refused longer descriptions, and a peer's card must not fill the model's window.
 const MAX_DESCRIPTION = 1_000;

@@ -1,5 +1,6 @@
 import type { ContextMemory } from "../util/context-memory.ts";
 import { isJsonObject, type JsonObject } from "../util/json.ts";
+import { messageOf } from "../util/message-of.ts";
 
 /** What the host lends a tool for one call. A tool that wraps another passes it on. */
 export interface ToolContext {
@@ -47,11 +48,6 @@ export async function runTool(tool: Tool, args: JsonObject, context: ToolContext
 
 export function failure(output: string, metadata: JsonObject = {}): ToolResult {
   return { output, isError: true, metadata };
-}
-
-/** Workglow's errors do not extend `Error`. */
-export function messageOf(error: unknown): string {
-  return isJsonObject(error) && typeof error.message === "string" ? error.message : String(error);
 }
 
 /** `TASK_STATE_INPUT_REQUIRED` as a model reads it: `input_required`. */

@@ -1,13 +1,14 @@
 import { ConfigError } from "../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../util/json.ts";
 import type { Logger } from "../util/logger.ts";
+import { messageOf } from "../util/message-of.ts";
 import { excerpt } from "../util/printable.ts";
 import { type AgentLike, type AgentOptions, agentLabel, cardOf, describeAgent, identityOf } from "./agent.ts";
 import { parseAgentsConfig } from "./agents-config.ts";
 import { checkedSchema } from "./checked-schema.ts";
 import { withDistinctNames } from "./names.ts";
 import { toolsOfCard } from "./skill-tools.ts";
-import { failure, messageOf, runTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
+import { failure, runTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
 
 export interface ToolkitOptions {
   /** Local tools, and conversation tools. They come first, so they keep a contested name. */

@@ -1,9 +1,9 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { resolveCredential, type ServiceRegistry } from "@workglow/util";
 import { APICallError, RetryError } from "ai";
-import { messageOf } from "../../tools/tool.ts";
 import { credentialKeysIn, readEnv, replaceReferences } from "../../util/env.ts";
 import { ConfigError } from "../../util/errors/index.ts";
+import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import { ModelError } from "./model-error.ts";
 import { type AiSdkModel, isAiSdkModel, type ModelSetting, readServedModel } from "./model-setting.ts";

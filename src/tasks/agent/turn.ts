@@ -1,12 +1,12 @@
 import type { ServiceRegistry } from "@workglow/util";
 import { isStepCount, type ModelMessage, Output, streamText, type TextStreamPart, type ToolSet } from "ai";
 import { toAiSdkSchema, toAiSdkTools } from "../../tools/ai-sdk.ts";
-import { messageOf } from "../../tools/tool.ts";
 import { createToolkit } from "../../tools/toolkit.ts";
 import { untilAborted } from "../../tools/until-aborted.ts";
 import type { ContextMemory } from "../../util/context-memory.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import type { Logger } from "../../util/logger.ts";
+import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import { askApproval } from "./approval.ts";
 import { isSet } from "./host-settings.ts";

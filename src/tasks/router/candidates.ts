@@ -10,7 +10,7 @@ import {
   identityOf,
 } from "../../tools/agent.ts";
 import { freeName } from "../../tools/names.ts";
-import { messageOf } from "../../tools/tool.ts";
+import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 
 /** An agent that a message can be routed to. */

@@ -1,9 +1,10 @@
 import { SpanStatusCode, trace } from "@opentelemetry/api";
 import { z } from "zod";
 import { ConfigError } from "../../util/errors/index.ts";
+import { messageOf } from "../../util/message-of.ts";
 import { type AgentLike, agentKey, connect, describeAgent } from "../agent.ts";
 import { digest, validName } from "../names.ts";
-import { isFailedState, messageOf, type Tool, type ToolContext } from "../tool.ts";
+import { isFailedState, type Tool, type ToolContext } from "../tool.ts";
 import { type Call, continueConversation, continueCurrent, type Peer, startConversation } from "./call.ts";
 import { type ConversationResult, failed } from "./results.ts";
 import { type ConversationState, loadState } from "./state.ts";
