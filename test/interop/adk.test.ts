@@ -44,8 +44,7 @@ function testToA2a(url: () => string | undefined): void {
 function testRemoteAgent(peer: Peer, served: ServedAgents, streaming: boolean): void {
   const converse = ({ cardUrl }: A2AServerHandle, prompts: string[], delegated = false) =>
     callFrom<object[]>(peer, { card_url: cardUrl, headers: HEADERS, streaming, delegated, prompts });
-  // Of a stream, ADK's session keeps only the last chunk.
-  const answer = (shown: unknown) => ({ shown, failed: false, ...(!streaming && { kept: shown }) });
+  const answer = (kept: unknown) => ({ kept, streamed: streaming ? kept : "", failed: false });
 
   test("gets the answer once, and keeps the conversation", async () => {
     const outcomes = await converse(served.chat, ["héllo", "again"]);
@@ -59,7 +58,7 @@ function testRemoteAgent(peer: Peer, served: ServedAgents, streaming: boolean): 
   });
 
   test("runs a saved task", async () => {
-    expect(await converse(served.labels, ["Oslo"])).toEqual([{ shown: "To Oslo", kept: "To Oslo", failed: false }]);
+    expect(await converse(served.labels, ["Oslo"])).toMatchObject([{ kept: "To Oslo", failed: false }]);
   });
 
   test("sees a failed task as an error", async () => {

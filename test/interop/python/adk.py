@@ -69,9 +69,9 @@ def text_of(events):
 
 
 def outcome_of(events):
-    """What an ADK app is shown in a turn, and what of that its session keeps."""
+    """What an ADK app is shown as a turn goes, and what its session keeps."""
     return {
-        "shown": text_of(events),
+        "streamed": text_of(event for event in events if event.partial),
         "kept": text_of(event for event in events if not event.partial),
         "failed": any(event.error_message or event.error_code for event in events),
     }
@@ -79,9 +79,8 @@ def outcome_of(events):
 
 async def call(card_url, headers, streaming, delegated, prompts):
     async with httpx.AsyncClient(headers=headers, timeout=30) as http:
-        # ADK streams only when it is given a factory that does.
-        factory = ClientFactory(ClientConfig(httpx_client=http, streaming=True)) if streaming else None
-        agent = RemoteA2aAgent("remote", card_url, httpx_client=http, a2a_client_factory=factory)
+        factory = ClientFactory(ClientConfig(httpx_client=http, streaming=streaming))
+        agent = RemoteA2aAgent("remote", card_url, a2a_client_factory=factory)
         if delegated:
             agent = LlmAgent(name="front", model=DelegatingModel(model="scripted"), sub_agents=[agent])
         runner = InMemoryRunner(agent)
