@@ -9,6 +9,7 @@ import {
   type TaskInput,
   type TaskOutput,
 } from "@workglow/task-graph";
+import { letMapsPassLists } from "./containers.ts";
 import { registryOfRun } from "./run-registry.ts";
 import { TextStream, type TextWriter } from "./text-stream.ts";
 
@@ -107,3 +108,5 @@ export abstract class StreamingTask<
     for (const port of this.lastingPorts) this.runInputData[port] ??= spent[port];
   }
 }
+
+letMapsPassLists((node) => node instanceof StreamingTask);

@@ -53,3 +53,8 @@ export function assertNoLiteralSecret(value: string | undefined, where: string):
     `${where} holds a literal secret, which is never saved. Put it in the environment and write "${scheme}\${NAME}".`,
   );
 }
+
+/** A variable that may be absent. One that is blank counts as absent. */
+export function optionalEnv(name: string): string | undefined {
+  return globalThis.process?.env?.[name]?.trim() || undefined;
+}

@@ -19,7 +19,7 @@ export function assertHeadersSavable(headers: Record<string, string> | undefined
 /** Throws where saving this URL would write a password or key down. */
 export function assertUrlSavable(url: unknown, where: string): void {
   if (typeof url !== "string" || holdsNoLiteral(url)) return;
-  const userInfo = /^[^/]*\/\/([^/?#]*)@/.exec(url)?.[1];
+  const userInfo = /^(?:[^/]*\/\/)?([^/?#]*)@/.exec(url)?.[1];
   assertNoLiteralSecret(userInfo?.replace(/^[^:$]*:/, ""), `The password in ${where}`);
   for (const [name, value] of new URLSearchParams(/\?([^#]*)/.exec(url)?.[1])) {
     if (SECRET_NAME.test(name)) assertNoLiteralSecret(value, `The parameter ${name} of ${where}`);

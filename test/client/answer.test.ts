@@ -44,6 +44,22 @@ describe("the answer", () => {
     expect((await sent({ task: taskIn("COMPLETED", { history: history.slice(0, 3) }) })).text).toBe("");
   });
 
+  test("is not doubled by a history that has its message twice", async () => {
+    const said = agentSays("42");
+    expect((await sent({ task: taskIn("COMPLETED", { history: [said, said] }) })).text).toBe("42");
+  });
+
+  test("has a waiting task's tool call as its data, and no other task's", async () => {
+    const call = agentSays({ data: { name: "approve" }, metadata: { adk_type: "function_call" } });
+    expect((await sent({ task: taskIn("INPUT_REQUIRED", {}, call) })).data).toEqual({ name: "approve" });
+    expect((await sent({ task: taskIn("COMPLETED", {}, call) })).data).toEqual({});
+  });
+
+  test("leaves out a part that is itself marked as thought, and keeps one made with thinking on", async () => {
+    const task = completed({ text: "hmm", thought: true }, { text: "Yes", metadata: { enable_thinking: true } });
+    expect((await sent({ task })).text).toBe("Yes");
+  });
+
   test("of a bare message counts as completed", async () => {
     const reply = await sent({ message: { ...agentSays("hi", { data: { ok: true } }), contextId: "c" } });
     expect(reply).toMatchObject({
@@ -127,6 +143,7 @@ describe("a peer that strays from the protocol", () => {
     ],
     ["a status message that is a string", { task: { id: "t", status: { state: "completed", message: "ok" } } }],
     ["a 0.2 message with no kind or id", { role: "agent", parts: [{ type: "text", text: "ok" }] }],
+    ["a task that calls its id taskId", { ...completed("ok"), id: undefined, taskId: "t" }],
     ["null for a list", { task: { ...completed("ok"), history: null } }],
   ])("is understood when it sends %s", async (_, result) => {
     expect(await sent(result)).toMatchObject({ text: "ok", taskState: "TASK_STATE_COMPLETED" });
@@ -135,6 +152,26 @@ describe("a peer that strays from the protocol", () => {
   test("is understood when it answers under another JSON-RPC id, after a BOM", async () => {
     const body = `\ufeff${JSON.stringify({ id: null, result: { task: completed("ok") }, error: null })}`;
     expect((await ask({ SendMessage: page(200, body) })).text).toBe("ok");
+  });
+
+  const whole = JSON.stringify({ result: { task: completed("ok") } });
+  test.each([
+    ["text/event-stream", whole],
+    ["application/json", `data: ${whole}\n\n`],
+    ["text/plain", `\n: hi\n\ndata: ${whole}\n\n`],
+  ])("is understood when it wrongly calls its reply %s", async (type, body) => {
+    expect((await ask({ SendStreamingMessage: page(200, body, { "content-type": type }) })).text).toBe("ok");
+  });
+
+  test("is understood when its artifacts have an index for an id, and their flags inside", async () => {
+    const chunk = (index, text, append) => ({ id: "task-1", artifact: { index, append, parts: [{ text }] } });
+    const reply = await streamed(
+      chunk(0, "o", false),
+      chunk(0, "k", true),
+      chunk(1, "go", false),
+      becomes("COMPLETED"),
+    );
+    expect(reply.text).toBe("ok\ngo");
   });
 
   test("is understood when it streams to a request that did not ask for it", async () => {

@@ -193,6 +193,7 @@ describe("saving", () => {
     [URL, { oauth: { tokenUrl: URL, clientId: "me", clientSecret: SECRET } }],
     [URL, { endpoint: `${URL}?api_key=${SECRET}` }],
     [`https://me:${SECRET}@agents.example`, {}],
+    [`me:${SECRET}@agents.example`, {}],
   ])("a literal secret is an error that shows the form to use (%s, %j)", (url, config) => {
     const save = () => nodeFor(url, config).toJSON();
     expect(save).toThrow("${NAME}");

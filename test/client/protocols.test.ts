@@ -1,4 +1,10 @@
-import { AgentRequestError, AgentResponseError, AgentTimeoutError, RemoteTaskError } from "@workglow/a2a/tasks";
+import {
+  AgentRequestError,
+  AgentResponseError,
+  AgentTimeoutError,
+  RemoteAgent,
+  RemoteTaskError,
+} from "@workglow/a2a/tasks";
 import { describe, expect, test } from "vitest";
 import { failureOf, nodeFor, usePeers } from "../support/calling.ts";
 import { until } from "../support/http-agent.ts";
@@ -73,6 +79,32 @@ describe("versions and bindings", () => {
   });
 
   test.each([
+    ["reads only parts with a kind", (kind) => completes(kind ? "ok" : "")],
+    ["refuses parts with a kind", (kind) => (kind ? refuse(-32602, "Unknown field") : completes("ok"))],
+  ])("a server that says 0.3, has the methods of 1.0 and %s hears the prompt", async (_, reply) => {
+    const SendMessage = (heard) => reply(heard.body.params.message.parts[0].kind === "text")(heard);
+    const agent = await peer({ card: (origin) => rpcAt(`${origin}/rpc`, "0.3"), on: { SendMessage } });
+    expect((await nodeFor(agent.origin).run()).text).toBe("ok");
+  });
+
+  test("HTTP+JSON 0.3 is asked whether a task has finished, before a message goes to it", async () => {
+    const on = { "/v1/tasks/task-1": json(completed("old")), "/v1/message:send": json({ task: completed("ok") }) };
+    const agent = await peer({ card: (origin) => rpcAt(origin, "0.3", "HTTP+JSON"), on });
+    expect((await nodeFor(agent.origin).run({ taskId: "task-1" })).text).toBe("ok");
+    expect(agent.messages().map(({ contextId, taskId }) => [contextId, taskId])).toEqual([["context-1", undefined]]);
+  });
+
+  test("a header of the protocol's is not doubled where the host sets it too", async () => {
+    const agent = await peer({ on: { SendMessage: completes("ok") } });
+    await nodeFor(agent.origin, { headers: { "content-type": "application/json", "A2A-Version": "1.0" } }).run();
+    expect(agent.to("SendMessage")[0].headers).toMatchObject({
+      "content-type": "application/json",
+      "a2a-version": "1.0",
+    });
+  });
+
+  test.each([
+    ["HTTP 400", page(400, "Streaming is off")],
     ["-32004", refuse(-32004, "Streaming is not supported")],
     ["-32601", refuse(-32601, "Method not found")],
     ["HTTP 405", page(405, "")],
@@ -158,6 +190,29 @@ describe("long tasks", () => {
     aborted.resolve(await failure);
     await until(() => agent.to("CancelTask").length > 0);
     expect(agent.to("CancelTask")[0].body.params.id).toBe("task-1");
+  });
+});
+
+describe("a caller that gives up", () => {
+  test("has its message sent by no other route", async () => {
+    const SendStreamingMessage = async (heard) => {
+      stop.abort();
+      await failure;
+      refuse(-32004, "No streaming")(heard);
+    };
+    const [agent, stop] = [await peer({ on: { SendStreamingMessage, SendMessage: working } }), new AbortController()];
+    const failure = failureOf(new RemoteAgent({ url: agent.origin }).send({ text: "go", signal: stop.signal }));
+    await failure;
+    // Twice as long as an abandoned exchange lingers.
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    expect(agent.messages()).toHaveLength(1);
+  });
+
+  test("by throwing in its listener cancels the task", async () => {
+    const agent = await peer({ on: { SendStreamingMessage: events([OPENED], "stay") } });
+    const sending = new RemoteAgent({ url: agent.origin }).send({ text: "go" }, () => JSON.parse("{"));
+    expect(await failureOf(sending)).toBeInstanceOf(SyntaxError);
+    expect(agent.to("CancelTask")).toHaveLength(1);
   });
 });
 

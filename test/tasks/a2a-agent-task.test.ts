@@ -103,6 +103,12 @@ describe("conversations", () => {
     ).toEqual([["next"], ["other", { n: 2 }], ["other", { n: 1 }, "aGk="]]);
   });
 
+  test.each([{ text: "stop" }, { data: { stop: true } }])("send %j to a task that is still running", async (news) => {
+    const agent = await peer({ on });
+    await nodeFor(agent.origin, {}, news).run({ taskId: "task-1", taskState: "TASK_STATE_WORKING" });
+    expect(agent.messages().map(({ parts }) => parts)).toMatchObject([[news]]);
+  });
+
   test("answer a question on its own task", async () => {
     const agent = await peer({ on: { SendMessage: [asks("Where?"), completes("Sunny")] } });
     const node = nodeFor(agent.origin);
@@ -170,6 +176,14 @@ describe("a question with onInputRequired: ask", () => {
   test("comes out on the ports where the person declines", async () => {
     const reply = await asking(await peer({ on: { SendMessage } })).run({}, { registry: person().registry });
     expect(reply).toMatchObject({ text: "Where?", taskState: "TASK_STATE_INPUT_REQUIRED" });
+  });
+
+  test("ends at an abort, and cancels the task, though the connector takes no notice", async () => {
+    const [agent, { registry }] = [await peer({ on: { SendMessage } }), person()];
+    const node = asking(agent);
+    registry.get(HUMAN_CONNECTOR).send = () => new Promise(() => node.abort());
+    expect((await failureOf(node.run({}, { registry }))).name).toBe(TaskAbortedError.type);
+    expect(agent.to("CancelTask")).toHaveLength(1);
   });
 
   test("with nobody to ask fails, and cancels the task", async () => {
@@ -243,6 +257,31 @@ describe("in a graph", () => {
     await new Workflow().a2aAgent({ agentUrl: first.origin, prompt: "go" }).a2aAgent({ agentUrl: second.origin }).run();
     expect(second.messages()[0].parts).toEqual([{ text: "Where?" }]);
     expect(idsOf(second)).toEqual([NONE]);
+  });
+
+  const ONCE = { condition: () => false, maxIterations: 1 };
+  test.each([
+    ["into a loop", (from, to) => new Workflow().a2aAgent(from).while(ONCE).a2aAgent(to).endWhile()],
+    ["out of a loop", (from, to) => new Workflow().while(ONCE).a2aAgent(from).endWhile().a2aAgent(to)],
+    ["into a group", (from, to) => new Workflow().a2aAgent(from).group().a2aAgent(to).endGroup()],
+  ])("one agent's ids do not follow its text %s", async (_, build) => {
+    const [first, second] = [await peer({ on }), await peer({ on })];
+    await build({ agentUrl: first.origin, prompt: "go" }, { agentUrl: second.origin }).run();
+    expect(second.messages()[0].parts).toEqual([{ text: "ok" }]);
+    expect(idsOf(second)).toEqual([NONE]);
+  });
+
+  const [A, B] = [{ base64: "AAAA" }, { base64: "BBBB" }];
+  test.each([
+    ["no files", undefined, ["a", "b"]],
+    ["the same files", [A], ["a AAAA", "b AAAA"]],
+    ["files of its own", [[A], [B]], ["a AAAA", "b BBBB"]],
+  ])("a map sends each prompt, with %s", async (_, files, heard) => {
+    const agent = await peer({ on });
+    const workflow = new Workflow().map({ maxIterations: 5 }).a2aAgent({ agentUrl: agent.origin }).endMap();
+    expect((await workflow.run({ prompt: ["a", "b"], files })).text).toEqual(["ok", "ok"]);
+    const said = agent.messages().map(({ parts }) => parts.map(({ text, raw }) => text ?? raw).join(" "));
+    expect(said.sort()).toEqual(heard);
   });
 
   test("the builder keeps the conversation with one agent, under any of its URLs", async () => {

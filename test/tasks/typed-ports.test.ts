@@ -3,7 +3,7 @@ import { MEDIA_TYPE_SCHEMAS_URI } from "@workglow/a2a/util";
 import { createTaskFromGraphJSON } from "@workglow/task-graph";
 import { describe, expect, test } from "vitest";
 import { failureOf, nodeFor, usePeers } from "../support/calling.ts";
-import { asks, completes, refuse } from "../support/scripted-peer.ts";
+import { answer, asks, completed, completes, refuse } from "../support/scripted-peer.ts";
 
 const { peer } = usePeers();
 const object = (properties, required?) => ({ type: "object", properties, required, additionalProperties: false });
@@ -105,6 +105,26 @@ describe("typed ports", () => {
       expect(error.message).toContain('"converted"');
     },
   );
+
+  test("take a whole reply with new values, without sending its text", async () => {
+    const { agent, node } = await discovered(published());
+    await node.run({ ...(await node.run({ amount: 5, to: "USD" })), amount: 7, to: "GBP" });
+    expect(agent.messages()[1]).toMatchObject({ contextId: "context-1", parts: [{ data: { amount: 7, to: "GBP" } }] });
+  });
+
+  test("take null as unset, unless the port allows it", async () => {
+    const ports = { amount: { type: "number" }, note: { type: "string" }, limit: { type: ["number", "null"] } };
+    const { agent, node } = await discovered(published(object(ports)));
+    await node.run({ amount: 5, note: null, limit: null });
+    expect(agent.messages()[0].parts[0].data).toEqual({ amount: 5, limit: null });
+  });
+
+  test("with a default do not turn waiting for a task into a message", async () => {
+    const { agent, node } = await discovered(published(object({ to: { type: "string", default: "USD" } })));
+    agent.script.on.GetTask = answer(completed({ data: { converted: 1 } }));
+    expect((await node.run({ taskId: "task-1" })).converted).toBe(1);
+    expect(agent.messages()).toEqual([]);
+  });
 
   test("do not hold a question to the output schema", async () => {
     expect((await (await discovered(published(), asks("Which day?"))).node.run({ amount: 5, to: "USD" })).text).toBe(

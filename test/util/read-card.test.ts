@@ -60,7 +60,7 @@ describe("readAgentCard", () => {
     expect(() => readAgentCard(json, FROM)).toThrow(AgentCardError);
   });
 
-  test("takes any JSON in any field", () => {
+  test("takes any JSON in any field", async () => {
     const fields = [
       "url",
       "skills",
@@ -71,7 +71,7 @@ describe("readAgentCard", () => {
       "authentication",
     ];
     const anyCard = fc.dictionary(fc.constantFrom(...fields), fc.jsonValue());
-    fc.assert(
+    await fc.assert(
       fc.property(anyCard, (card) => read(card).interfaces.length > 0),
       { seed: 3, numRuns: 500 },
     );

@@ -1,11 +1,16 @@
 import { readAgentCard } from "../../util/card/read.ts";
 import type { CardInfo } from "../../util/card/types.ts";
-import { AgentCardError, AgentConnectionError, AgentRequestError } from "../../util/errors/index.ts";
+import {
+  type A2AClientError,
+  AgentCardError,
+  AgentConnectionError,
+  AgentRequestError,
+} from "../../util/errors/index.ts";
 import { excerpt } from "../../util/printable.ts";
 import { shownUrl } from "../http/agent-url.ts";
-import { discard, parseJson, readStart, readWhole } from "../http/body.ts";
+import { BodyReader, discard, parseJson, readStart, readWhole } from "../http/body.ts";
 import { TokenRefusedError } from "../http/oauth.ts";
-import type { PeerHttp, PeerRequest } from "../http/peer-http.ts";
+import { inBrowser, type PeerHttp, type PeerRequest } from "../http/peer-http.ts";
 import { refusalOf } from "../http/refusal.ts";
 import { MAX_CARD_BYTES, MAX_ERROR_BYTES } from "../limits.ts";
 import { isPassing, type RetryPolicy, retryRead } from "../retry.ts";
@@ -43,7 +48,7 @@ async function fetchOnce(
     };
   }
   const text = await (response.ok
-    ? readWhole(response, MAX_CARD_BYTES, "The card")
+    ? readWhole(new BodyReader(response), MAX_CARD_BYTES, "The card")
     : readStart(response, MAX_ERROR_BYTES));
   http.received("card", request, response.status, text);
   if (!response.ok) throw refusalOf(response, text, http.credentials);
@@ -66,7 +71,16 @@ export function fetchCard(
   return retryRead(() => fetchOnce(http, location, signal, known), CARD_RETRIES, signal);
 }
 
-type Miss = [url: URL, error: AgentCardError | AgentRequestError];
+type Miss = [url: URL, error: A2AClientError];
+
+/** Whether an error says only that the card is not at that place. */
+function isMiss(error: unknown): error is A2AClientError {
+  // To a page, a 404 without CORS headers looks like a failed connection.
+  if (error instanceof AgentConnectionError) return inBrowser();
+  return (
+    error instanceof AgentCardError || (error instanceof AgentRequestError && !(error instanceof TokenRefusedError))
+  );
+}
 
 function notFound(given: URL, misses: Miss[]): Error {
   const lines = misses.map(
@@ -80,6 +94,9 @@ function notFound(given: URL, misses: Miss[]): Error {
       status: locked.status,
     });
   }
+  if (misses.every(([, error]) => error instanceof AgentConnectionError)) {
+    return new AgentConnectionError(`${shownUrl(given)} is down, or does not allow this page's origin (CORS).`, false);
+  }
   const status = statuses.find((status) => status > 404 && status !== 405) ?? (statuses[0] || undefined);
   return new AgentCardError(`No Agent Card was found for ${shownUrl(given)}. ${tried}`, { status });
 }
@@ -92,11 +109,7 @@ export async function findCard(http: PeerHttp, signal: AbortSignal): Promise<Fet
     try {
       return await fetchCard(http, location, signal);
     } catch (error) {
-      if (
-        !(error instanceof AgentCardError || error instanceof AgentRequestError) ||
-        error instanceof TokenRefusedError
-      )
-        throw error;
+      if (!isMiss(error)) throw error;
       misses.push([location.url, error]);
     }
   }

@@ -3,6 +3,8 @@ import { textOfParts } from "../../util/binding/parts.ts";
 import { answerParts, isReasoning } from "./content.ts";
 
 interface Folded {
+  /** Its place among the artifacts. */
+  order: number;
   text: string;
   /** Its data and files. */
   parts: Part[];
@@ -13,6 +15,7 @@ interface Folded {
 /** A task's artifacts, folded from their chunks in time linear in those. */
 export class Artifacts {
   #byId = new Map<string, Folded>();
+  #count = 0;
   #lastWithText: Folded | undefined;
 
   get text(): string {
@@ -27,10 +30,24 @@ export class Artifacts {
     return this.#lastWithText !== undefined;
   }
 
+  /** Whether an artifact may have more to it. */
+  get hasUnclosed(): boolean {
+    return [...this.#byId.values()].some(({ isClosed }) => !isClosed);
+  }
+
+  has(artifactId: string): boolean {
+    return this.#byId.has(artifactId);
+  }
+
   /** Gives what the chunk adds to the end of the whole text, or nothing where it changed the text otherwise. */
   add(artifact: Artifact, append: boolean, lastChunk: boolean): string | undefined {
-    const known = this.#byId.get(artifact.artifactId);
-    const folded = known ?? { text: "", parts: [], isReasoning: false, isClosed: false };
+    const folded = this.#byId.get(artifact.artifactId) ?? {
+      order: this.#count++,
+      text: "",
+      parts: [],
+      isReasoning: false,
+      isClosed: false,
+    };
     folded.isReasoning = isReasoning(artifact) || (append && folded.isReasoning && !artifact.metadata);
     folded.isClosed = lastChunk;
     this.#byId.set(artifact.artifactId, folded);
@@ -43,7 +60,7 @@ export class Artifacts {
     for (const part of parts) if (part.content?.$case !== "text") folded.parts.push(part);
     folded.text = replaces ? text : before + text;
     const added = replaces ? (text.startsWith(before) ? text.slice(before.length) : undefined) : text;
-    return added === "" ? added : this.#atEnd(folded, added, known === undefined);
+    return added === "" ? added : this.#atEnd(folded, added);
   }
 
   /** A whole task's artifacts stand in for everything that was streamed. */
@@ -63,14 +80,12 @@ export class Artifacts {
     return this.#byId.size < count;
   }
 
-  #atEnd(folded: Folded, added: string | undefined, isNew: boolean): string | undefined {
+  #atEnd(folded: Folded, added: string | undefined): string | undefined {
     const last = this.#lastWithText;
-    if (added !== undefined && (isNew || last === folded || last === undefined)) {
-      this.#lastWithText = folded;
-      return last && last !== folded ? `\n${added}` : added;
-    }
-    this.#findLastWithText();
-    return undefined;
+    if (last && folded.order < last.order) return undefined;
+    if (folded.text === "") this.#findLastWithText();
+    else this.#lastWithText = folded;
+    return added !== undefined && last && last !== folded ? `\n${added}` : added;
   }
 
   #findLastWithText(): void {

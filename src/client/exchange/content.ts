@@ -4,6 +4,8 @@ import { isJsonObject, type JsonObject } from "../../util/json.ts";
 
 // The protocol has no mark for reasoning, so each framework has its own: `adk_thought`, `thinking`, `type: "reasoning"`.
 const REASONING_FLAG = /(?:^|[^a-z]|^is)(?:thought|thinking|reasoning)$/i;
+// Such as `enable_thinking`, which says how the answer was made.
+const SETTING = /^(?:has|show|include|enable|use|with)/i;
 const KIND_KEY = /(?:type|kind|channel)$/i;
 // Tool calls and their results, which some frameworks send as data parts.
 const INNER_KIND = /^(?:thought|thinking|reasoning|function_call|function_response)$/i;
@@ -13,13 +15,18 @@ export function isReasoning({ metadata }: { metadata: JsonObject | undefined }):
   if (!metadata) return false;
   return Object.entries(metadata).some(([key, value]) =>
     value === true || value === "true"
-      ? REASONING_FLAG.test(key)
+      ? REASONING_FLAG.test(key) && !SETTING.test(key)
       : typeof value === "string" && KIND_KEY.test(key) && INNER_KIND.test(value),
   );
 }
 
 export function answerParts(holder: { parts: Part[]; metadata: JsonObject | undefined } | undefined): Part[] {
   return !holder || isReasoning(holder) ? [] : holder.parts.filter((part) => !isReasoning(part));
+}
+
+/** The tool calls in a message. Those of a waiting task are its question, as when a call needs approval. */
+export function toolCallsIn(message: Message): Part[] {
+  return message.parts.filter(({ metadata = {} }) => Object.values(metadata).includes("function_call"));
 }
 
 export function textOfMessage(message: Message | undefined): string {

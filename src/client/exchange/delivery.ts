@@ -3,7 +3,7 @@ import type { CardInfo } from "../../util/card/types.ts";
 import { AgentRequestError, TaskFinishedError } from "../../util/errors/index.ts";
 import type { Credentials } from "../http/credentials.ts";
 import { type Lack, lackOf } from "./refusals.ts";
-import { preferRoute, type Route, rememberedRoutes } from "./routes.ts";
+import { keyOf, preferRoute, type Route, rememberedRoutes } from "./routes.ts";
 
 /** Where the routes come from. */
 export interface CardSource {
@@ -12,8 +12,6 @@ export interface CardSource {
   /** The card as it is now, where the one at hand came from the cache. */
   refresh: (() => Promise<CardInfo>) | undefined;
 }
-
-const keyOf = ({ url, binding, version, streams }: Route): string => `${url} ${binding} ${version} ${streams}`;
 
 /** Another route's error says more, unless it only says that a guessed version or address was wrong too. */
 function isMoreTelling(error: unknown): boolean {
@@ -33,7 +31,7 @@ export async function overBestRoute<Result>(
   const tried = new Set<string>();
   const deadOrigins = new Set<string>();
   const isWorthTrying = (route: Route): boolean =>
-    tried.size === 0 || (!tried.has(keyOf(route)) && !deadOrigins.has(new URL(route.url).origin));
+    !tried.has(keyOf(route)) && !deadOrigins.has(new URL(route.url).origin);
   let firstError: unknown;
   for (let route = routes.find(isWorthTrying); route; route = routes.find(isWorthTrying)) {
     let lack: Lack | undefined;
@@ -51,7 +49,8 @@ export async function overBestRoute<Result>(
     if (lack !== "operation" && refresh) {
       const fresh = await refresh().catch(() => undefined);
       refresh = undefined;
-      if (fresh) routes = rememberedRoutes(Object.assign(source, { card: fresh }).card, source.credentials);
+      source.card = fresh ?? source.card;
+      routes = rememberedRoutes(source.card, source.credentials);
     }
   }
   throw firstError;

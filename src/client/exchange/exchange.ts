@@ -1,4 +1,4 @@
-import { type Message, TaskState } from "@a2a-js/sdk";
+import type { Message } from "@a2a-js/sdk";
 import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import type { CardSkill } from "../../util/card/types.ts";
 import { AgentRequestError } from "../../util/errors/index.ts";
@@ -8,19 +8,22 @@ import { DEFAULT_POLL_EVERY_MS } from "../limits.ts";
 import { isPassing, retryRead } from "../retry.ts";
 import type { ExchangeEvent, ExchangeRequest, RemoteAgentOptions, Reply } from "../types.ts";
 import { Connection, provideBuffer } from "../wire/connection.ts";
+import type { ReplyReader } from "../wire/reply-reader.ts";
 import { type CardSource, overBestRoute } from "./delivery.ts";
 import { Follower } from "./follow.ts";
 import { buildMessage, hasNothingToSend } from "./message.ts";
-import { asTaskFinished, explainRefusal } from "./refusals.ts";
+import { assertTaskIsOpen, asTaskFinished, explainRefusal } from "./refusals.ts";
 import type { Route } from "./routes.ts";
 import { outputsOf, skillOf } from "./skill-ports.ts";
 import { TaskView } from "./task-view.ts";
 
-/** One message and its answer: the steps, with no thought for time. `supervise` stops them. */
+/** One message and its answer: the steps, with no thought for time. The `Supervisor` stops them. */
 export class Exchange {
   readonly view: TaskView;
   /** Set while the peer has, or may have, our message. */
   connection: Connection | undefined;
+  /** Aborted once nobody waits for the answer, so that a message that has not left stays unsent. */
+  readonly interest = new AbortController();
   readonly #options: RemoteAgentOptions;
   readonly #request: ExchangeRequest;
   #follower: Follower | undefined;
@@ -55,30 +58,30 @@ export class Exchange {
 
   reply(skill?: CardSkill): Reply {
     const { view } = this;
-    const [reply, parts] = view.reply(this.#follower?.polls ?? 0);
+    const [reply, parts] = view.reply(this.#follower?.stored.reads ?? 0);
     const schema = skill && (this.#request.savedSchemas?.output ?? skill.outputSchema);
-    const isComplete = view.state === TaskState.TASK_STATE_COMPLETED;
     return {
       ...reply,
       taskId: reply.bare && view.isSettled ? reply.taskId : this.taskId,
       contextId: reply.contextId || (this.#request.contextId ?? ""),
-      outputs: schema ? outputsOf(schema, { ...reply, parts }, isComplete) : {},
+      outputs: schema ? outputsOf(schema, { ...reply, parts }, view.isCompleted) : {},
     };
   }
 
   #connect(http: PeerHttp, route: Route, signal: AbortSignal): [Connection, Follower] {
     const { extensions = [], pollEvery = DEFAULT_POLL_EVERY_MS } = this.#options;
-    this.connection = new Connection(http, route, extensions);
-    this.#follower = new Follower(this.view, this.connection, pollEvery, signal);
-    return [this.connection, this.#follower];
+    const connection = new Connection(http, route, extensions);
+    this.#follower = new Follower(this.view, connection, pollEvery, signal);
+    return [connection, this.#follower];
   }
 
   async #attach(http: PeerHttp, source: CardSource, signal: AbortSignal): Promise<void> {
     const policy = { attempts: 3, longestWait: 500, shouldRetry: isPassing };
     const followOn = await overBestRoute(source, async (route) => {
       const [connection, follower] = this.#connect(http, route, signal);
+      this.connection = connection;
       this.view.applyStored(await retryRead(() => connection.getTask(this.taskId, signal), policy, signal));
-      return () => follower.attach(route.streams);
+      return () => follower.follow(route.streams);
     });
     await followOn();
   }
@@ -103,14 +106,15 @@ export class Exchange {
     // known already, it would only show the task as it was before this message.
     const returnImmediately = route.streams || message.taskId === "";
     const configuration = { returnImmediately, acceptedOutputModes: [], taskPushNotificationConfig: undefined };
+    const request = { message, configuration, metadata: message.metadata };
+    if (message.taskId && connection.isLegacyRest) await assertTaskIsOpen(message.taskId, connection, signal);
+    this.connection = connection;
     try {
-      const reader = await connection.send(
-        { message, configuration, metadata: message.metadata },
-        route.streams,
-        signal,
-      );
-      await follower.readResponse(reader, message.taskId ? message.messageId : undefined);
-      return () => follower.finish(reader.isStream);
+      const answerId = message.taskId ? message.messageId : undefined;
+      const send = (stop: AbortSignal): Promise<ReplyReader> =>
+        connection.send(request, route.streams, stop, this.interest.signal);
+      await follower.readResponse(send, answerId);
+      return () => follower.finish();
     } catch (error) {
       if (this.view.events > 0 || signal.aborted) throw error;
       this.connection = undefined;

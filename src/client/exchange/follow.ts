@@ -1,52 +1,52 @@
 import { type Task, TaskState } from "@a2a-js/sdk";
-import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import {
   A2AClientError,
   AgentConnectionError,
   AgentRequestError,
   AgentResponseError,
 } from "../../util/errors/index.ts";
-import { isWaiting } from "../../util/states.ts";
-import { isPassing, pause, retryRead } from "../retry.ts";
+import { isSettled, isTerminal, isWaiting } from "../../util/states.ts";
+import { pause } from "../retry.ts";
 import type { Connection } from "../wire/connection.ts";
 import type { PeerEvent } from "../wire/read-event.ts";
 import type { ReplyReader } from "../wire/reply-reader.ts";
+import { StoredTask } from "./stored-task.ts";
 import type { TaskView } from "./task-view.ts";
 
-/** The second poll comes this soon after the first, and the wait then doubles up to `pollEvery`. */
-const FIRST_POLL_WAIT_MS = 10;
-/** With the default `pollEvery`, this rides out about eight seconds of a peer being down. */
-const READ_ATTEMPTS = 12;
 /** A stream that keeps breaking is given up for polling. */
 const MAX_SUBSCRIPTIONS = 5;
-/** A bare message should end its stream. One that is left open is closed after this long without more. */
-const AFTER_MESSAGE_MS = 1000;
+/** A stream that looks finished, but may have more, is closed after this long without it. */
+const LAST_WORD_MS = 1000;
+/** A connection can die without closing. After this much silence the stored task is read, and then ever more rarely. */
+const SILENCE_MS = { first: 3000, longest: 60_000 };
+
+const INCOMPLETE = "The stream ended before the task did, so the answer is incomplete.";
 
 /** Follows one task to the end of its turn: on its stream while that holds, else by subscribing again or polling. */
 export class Follower {
-  polls = 0;
+  readonly stored: StoredTask;
   readonly #view: TaskView;
   readonly #connection: Connection;
-  readonly #pollEvery: number;
   readonly #signal: AbortSignal;
   /** Why the last stream ended early. */
   #fault: A2AClientError | undefined;
+  /** A waiting task that opened the response to an answer: the task as it was, unless nothing follows. */
+  #asking: Task | undefined;
 
   constructor(view: TaskView, connection: Connection, pollEvery: number, signal: AbortSignal) {
+    this.stored = new StoredTask(view, connection, pollEvery, signal);
     this.#view = view;
     this.#connection = connection;
-    this.#pollEvery = pollEvery;
     this.#signal = signal;
   }
 
   /** Reads the response to a message. It throws only where the peer gave no sign of having taken it. */
-  async readResponse(reader: ReplyReader, answered: string | undefined): Promise<void> {
+  async readResponse(send: (signal: AbortSignal) => Promise<ReplyReader>, answerId: string | undefined): Promise<void> {
     const view = this.#view;
-    await this.#read(reader, (event) => {
-      // The answer to a question often comes back first with the task as it was, still asking.
-      const isStale = answered !== undefined && reader.isStream && view.events === 0 && isAskedBefore(event, answered);
+    await this.#read(send, (event, isStream) => {
       view.apply(event);
-      if (isStale) view.state = TaskState.TASK_STATE_SUBMITTED;
+      this.#asking = isStream && view.events === 1 && answerId ? askedBefore(event, answerId) : undefined;
+      if (this.#asking) view.state = TaskState.TASK_STATE_SUBMITTED;
     });
     if (view.events > 0) return;
     throw (
@@ -58,131 +58,152 @@ export class Follower {
   }
 
   /** Goes on from the response to a message until the task has settled. */
-  async finish(wasStream: boolean): Promise<void> {
+  async finish(): Promise<void> {
     const view = this.#view;
-    if (view.isSettled) {
-      // Some peers stream only the state, and keep the answer in the task.
-      if (wasStream && view.isEmpty && view.hasTask && view.taskId) await this.#pollOnce(1).catch(() => {});
-      return;
-    }
+    if (view.isSettled) return this.#fetchMissingAnswer();
+    if (!this.#fault && view.endsInMessage) await this.#endWithMessage();
+    else if (!this.#fault && this.#asking) view.applyStored((await this.stored.look()) ?? this.#asking);
+    if (view.isSettled) return;
     if (view.taskId === "") {
       throw this.#fault ?? new AgentResponseError("The agent's answer is incomplete, and names no task to follow.");
     }
-    await (wasStream ? this.#recover() : this.#poll());
+    await this.follow(view.wasStreamed);
   }
 
-  /** Joins a task that was started earlier. */
-  async attach(streams: boolean): Promise<void> {
-    if (!this.#view.isSettled) await (streams ? this.#recover() : this.#poll());
+  /** Waits for a task that is under way. */
+  async follow(streams: boolean): Promise<void> {
+    if (this.#view.isSettled) return;
+    if (this.#fault instanceof AgentRequestError) return this.#confirm(this.#fault);
+    await (streams ? this.#recover() : this.stored.poll());
   }
 
-  async #read(reader: ReplyReader, take: (event: PeerEvent) => void): Promise<void> {
+  async #read(
+    open: (signal: AbortSignal) => Promise<ReplyReader>,
+    take: (event: PeerEvent, isStream: boolean) => void,
+  ): Promise<void> {
     const view = this.#view;
-    let quiet: ReturnType<typeof setTimeout> | undefined;
+    const done = new AbortController();
+    const close = (): void => done.abort();
+    const signal = AbortSignal.any([this.#signal, done.signal]);
+    let lastWord: ReturnType<typeof setTimeout> | undefined;
     this.#fault = undefined;
+    this.#outlastSilence(signal).then(close, () => {});
     try {
-      if (!reader.isStream) take(await reader.only());
-      else {
-        await reader.each((event) => {
-          take(event);
-          clearTimeout(quiet);
-          if (view.endsInMessage && !view.hasTask) quiet = setTimeout(() => reader.close(), AFTER_MESSAGE_MS);
-          return view.isSettled ? "enough" : "more";
-        });
-      }
+      await (await open(signal)).each((event, isStream) => {
+        view.wasStreamed ||= isStream;
+        take(event, isStream);
+        clearTimeout(lastWord);
+        // An artifact may trail the state that ends its task, and a bare message may be the first of many.
+        const mayHaveMore = view.isSettled ? view.isCompleted && view.isEmpty : view.endsInMessage && !view.hasTask;
+        if (mayHaveMore) lastWord = setTimeout(close, LAST_WORD_MS);
+        return view.isSettled && !mayHaveMore ? "enough" : "more";
+      });
     } catch (error) {
       this.#signal.throwIfAborted();
+      if (done.signal.aborted) return;
       if (!(error instanceof AgentConnectionError || error instanceof AgentRequestError)) throw error;
       this.#fault = error;
     } finally {
-      clearTimeout(quiet);
+      clearTimeout(lastWord);
+      close();
     }
-    if (view.endsInMessage && !view.isSettled && !this.#fault) view.completeWithMessage();
+  }
+
+  /** Resolves where the task has ended while its stream says nothing. */
+  async #outlastSilence(signal: AbortSignal): Promise<void> {
+    const view = this.#view;
+    for (let wait = SILENCE_MS.first; ; wait = Math.min(2 * wait, SILENCE_MS.longest)) {
+      const heard = view.events;
+      await pause(wait, signal);
+      const task = view.hasTask && view.events === heard ? await this.stored.glance() : undefined;
+      if (!task || signal.aborted) continue;
+      // A waiting task may still be asking what we have just answered.
+      const hasEnded = this.#asking ? isTerminal(task.status?.state) : isSettled(task.status?.state);
+      if (hasEnded && view.events === heard) return;
+    }
+  }
+
+  /** Some peers stream only states and progress, and keep the answer in the task. */
+  async #fetchMissingAnswer(): Promise<void> {
+    const view = this.#view;
+    if (!view.wasStreamed || !view.isCompleted || view.hasAnswer || view.taskId === "") return;
+    const task = await (view.isEmpty ? this.stored.look() : this.stored.glance());
+    if (task && (view.isEmpty || task.artifacts.length > 0)) view.applyStored(task);
+  }
+
+  /** A message is a whole answer, unless its task has a better one or is in the middle of an artifact. */
+  async #endWithMessage(): Promise<void> {
+    const view = this.#view;
+    const task = view.hasTask ? await this.stored.glance() : undefined;
+    if (task && isSettled(task.status?.state)) view.applyStored(task);
+    else if (!view.artifacts.hasUnclosed) view.completeWithMessage();
+  }
+
+  /** After an error event, which is the peer's last word on a stream, the task counts only where it has ended anyway. */
+  async #confirm(cause: AgentRequestError): Promise<void> {
+    const task = await this.stored.glance();
+    if (!task || !isSettled(task.status?.state)) throw cause;
+    await this.#replaceFragments(async () => this.#view.applyStored(task));
   }
 
   async #recover(): Promise<void> {
     const view = this.#view;
     const cause = this.#fault;
-    let isWhole = false;
-    // An error event is the peer's last word on that stream, so only the task can say more.
-    for (
-      let count = 0;
-      count < MAX_SUBSCRIPTIONS && !view.isSettled && !(cause instanceof AgentRequestError);
-      count++
-    ) {
+    let missedNothing = false;
+    for (let count = 0; count < MAX_SUBSCRIPTIONS && !view.isSettled; count++) {
       const before = view.events;
-      isWhole = await this.#subscribe();
+      missedNothing = await this.#subscribe();
       if (view.events <= before + 1) break;
     }
-    if (view.isSettled && isWhole) return;
-    // Events were missed, so only the stored task has the whole answer.
-    const lostSome = view.dropFragments();
+    if (view.isSettled && (!view.isCompleted || (missedNothing && view.hasAnswer))) return;
     try {
-      await (cause instanceof AgentRequestError ? this.#confirm(cause) : this.#poll());
+      await this.#replaceFragments(() => this.stored.poll());
     } catch (error) {
-      if (error instanceof A2AClientError && error !== cause)
-        error.message =
-          `The stream ended before the task did, so the answer is incomplete. ${cause?.message ?? ""} ${error.message}`.replace(
-            "  ",
-            " ",
-          );
+      if (error instanceof A2AClientError && !error.message.startsWith(INCOMPLETE)) {
+        error.message = [INCOMPLETE, cause?.message, error.message].filter(Boolean).join(" ");
+      }
       throw error;
     }
-    if (lostSome && view.isEmpty && view.state === TaskState.TASK_STATE_COMPLETED) {
-      throw new AgentResponseError(
-        "The stream ended before the task did, and the agent kept no copy: the answer is incomplete.",
-      );
-    }
   }
 
-  /** Says whether the subscription began with the task so far, so that nothing was missed. */
+  /** Events were missed, so only the stored task has the whole answer. */
+  async #replaceFragments(readStored: () => Promise<void>): Promise<void> {
+    const view = this.#view;
+    const lostSome = view.dropFragments();
+    await readStored();
+    if (lostSome && view.isEmpty && view.isCompleted)
+      throw new AgentResponseError(`${INCOMPLETE} The agent kept no copy.`);
+  }
+
+  /** Says whether the subscription began with the task so far, and went on from there with no gap. */
   async #subscribe(): Promise<boolean> {
     const view = this.#view;
-    const reader = await this.#connection.subscribe(view.taskId, this.#signal).catch(() => undefined);
     let isWhole: boolean | undefined;
-    if (reader) {
-      await this.#read(reader, (event) => {
-        isWhole ??= event.$case === "task" && (event.value.artifacts.length > 0 || !view.artifacts.hasText);
+    const take = (event: PeerEvent): void => {
+      const seen = isWhole === undefined ? view.artifacts.text.length : 0;
+      if (event.$case === "artifactUpdate") {
+        const { append, artifact } = event.value;
+        isWhole = isWhole === true && (!append || view.artifacts.has(artifact?.artifactId ?? ""));
         // Chunks after a gap would read as one text, so they are not shown.
-        if (isWhole || event.$case !== "artifactUpdate") view.apply(event);
-      });
-    }
-    return isWhole === true && view.artifacts.hasText;
-  }
-
-  /** After an error event, the task counts only where it has ended anyway. */
-  async #confirm(cause: AgentRequestError): Promise<void> {
-    await this.#pollOnce(1).catch(() => {});
-    if (!this.#view.isSettled) throw cause;
-  }
-
-  async #poll(): Promise<void> {
-    await this.#pollOnce(READ_ATTEMPTS);
-    for (let wait = FIRST_POLL_WAIT_MS; !this.#view.isSettled; wait *= 2) {
-      await pause(Math.min(wait, this.#pollEvery), this.#signal);
-      await this.#pollOnce(READ_ATTEMPTS);
-    }
-  }
-
-  async #pollOnce(attempts: number): Promise<void> {
-    const view = this.#view;
-    // A peer may hand out a task's id a moment before it has stored the task.
-    const isTooSoon = (error: unknown): boolean =>
-      this.polls < 3 && (error as A2AClientError).code === A2A_ERROR_CODE.TASK_NOT_FOUND;
-    const read = (): Promise<Task> => {
-      this.polls++;
-      return this.#connection.getTask(view.taskId, this.#signal);
+        if (!isWhole) return;
+      }
+      view.apply(event);
+      isWhole ??=
+        event.$case === "task" &&
+        (event.value.artifacts.length > 0 ? view.artifacts.text.length >= seen : !view.artifacts.hasUnclosed);
     };
-    const shouldRetry = (error: unknown): boolean => isPassing(error) || isTooSoon(error);
-    const task = await retryRead(read, { attempts, longestWait: this.#pollEvery, shouldRetry }, this.#signal);
-    view.applyStored(task);
+    // A peer that cannot be subscribed to is polled.
+    await this.#read((signal) => this.#connection.subscribe(view.taskId, signal), take).catch((error) => {
+      if (isWhole !== undefined) throw error;
+    });
+    return isWhole === true;
   }
 }
 
-/** Whether this is a waiting task whose question is older than our answer to it. */
-function isAskedBefore(event: PeerEvent, answerId: string): boolean {
-  if (event.$case !== "task" || !isWaiting(event.value.status?.state)) return false;
+/** The task, where it waits on a question that is older than our answer to it. */
+function askedBefore(event: PeerEvent, answerId: string): Task | undefined {
+  if (event.$case !== "task" || !isWaiting(event.value.status?.state)) return undefined;
   const { history } = event.value;
   const answerAt = history.findIndex(({ messageId }) => messageId === answerId);
-  return answerAt === -1 || answerAt === history.length - 1;
+  return answerAt === -1 || answerAt === history.length - 1 ? event.value : undefined;
 }

@@ -1,5 +1,5 @@
 import { type Message, type Part, Role } from "@a2a-js/sdk";
-import { uuid4 } from "@workglow/util";
+import { deepEqual, uuid4 } from "@workglow/util";
 import { fileTypeOf, isFileValue, partOfFile } from "../../util/binding/files.ts";
 import { OutputBinder } from "../../util/binding/output-binder.ts";
 import { dataPart, textPart } from "../../util/binding/parts.ts";
@@ -50,7 +50,8 @@ function typedParts(request: ExchangeRequest, skill: CardSkill, schema: PeerSche
   const values = Object.fromEntries(kept);
   // Workglow fills an unset port with its default, or with an empty object or list.
   const isFilledIn = (name: string, value: unknown): boolean =>
-    value === schema.properties[name]?.default || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+    deepEqual(value, schema.properties[name]?.default) ||
+    (typeof value === "object" && Object.keys(value ?? {}).length === 0);
   const isGiven = kept.some(([name, value]) => isDeclared(name) && !isFilledIn(name, value));
   // Text or files alone are for the peer to make sense of.
   if (!isGiven && (text || files.length > 0))

@@ -3,9 +3,10 @@ import type { CardInfo, CardInterface } from "../../util/card/types.ts";
 import { AgentCardError } from "../../util/errors/index.ts";
 import { excerpt } from "../../util/printable.ts";
 import type { Credentials } from "../http/credentials.ts";
+import type { Endpoint } from "../wire/connection.ts";
 
 /** One way to send a message. */
-export interface Route extends CardInterface {
+export interface Route extends Endpoint {
   streams: boolean;
 }
 
@@ -57,17 +58,24 @@ function withKey(entry: CardInterface, agentUrl: URL): CardInterface {
     : entry;
 }
 
+/** The same endpoint in the other version. Some that say 0.3 have the methods of 1.0, yet read only a part with a `kind`. */
+function inOtherVersion(entry: CardInterface): Endpoint[] {
+  if (entry.version === "1.0") return [{ ...entry, version: "0.3" }];
+  const current: Endpoint = { ...entry, version: "1.0" };
+  return entry.binding === "JSONRPC" ? [{ ...current, namesKinds: true }, current] : [current];
+}
+
+export const keyOf = ({ url, binding, version, namesKinds = false, streams }: Route): string =>
+  `${url} ${binding} ${version} ${namesKinds} ${streams}`;
+
 /** The ways to reach an agent, best first. The last are for cards that are wrong about their own version. */
-export function routesOf(card: CardInfo, credentials: Credentials): Route[] {
+function routesOf(card: CardInfo, credentials: Credentials): Route[] {
   const stated = credentials.endpoint ? atEndpoint(card, credentials.endpoint) : fromCard(card, credentials);
-  const otherVersion = stated.map(
-    (entry): CardInterface => ({ ...entry, version: entry.version === "1.0" ? "0.3" : "1.0" }),
-  );
-  const distinct = new Map(
-    [...stated, ...otherVersion].map((entry) => [`${entry.binding} ${entry.version} ${entry.url}`, entry]),
-  );
   const modes = card.streaming ? [true, false] : [false];
-  return [...distinct.values()].flatMap((entry) => modes.map((streams) => ({ ...entry, streams })));
+  const routes = [...stated, ...stated.flatMap(inOtherVersion)].flatMap((entry) =>
+    modes.map((streams) => ({ ...entry, streams })),
+  );
+  return [...new Map(routes.map((route) => [keyOf(route), route])).values()];
 }
 
 const routesByCard = new WeakMap<CardInfo, Map<string, Route[]>>();

@@ -1,4 +1,4 @@
-import { A2AClientError, AgentResponseError, AgentTimeoutError } from "../../util/errors/index.ts";
+import { A2AClientError, AgentConnectionError, AgentRequestError, AgentTimeoutError } from "../../util/errors/index.ts";
 import { isTerminal } from "../../util/states.ts";
 import type { ExchangeEvent, ExchangeRequest, Reply } from "../types.ts";
 import type { Exchange } from "./exchange.ts";
@@ -6,8 +6,8 @@ import type { Exchange } from "./exchange.ts";
 /** How long a caller that has given up waits for the cancel to land, since its process may be about to exit. */
 const CANCEL_WAIT_MS = 1000;
 export const CANCEL_TIMEOUT_MS = 5000;
-/** Aborted before the peer has named its task, the request stays open this long to learn what to cancel. */
-const LINGER_MS = 1000;
+/** Stopped before the peer has named its task, the request stays open this long to learn what to cancel. */
+const LINGER_MS = 250;
 
 /** Holds an exchange to its time and its caller's signal, and cancels the remote task when either stops it. */
 export class Supervisor {
@@ -39,11 +39,12 @@ export class Supervisor {
     signal?.addEventListener("abort", abort, { once: true });
     try {
       const outcome = await Promise.race([steps(this.#requests.signal), stopped.promise]);
-      if (typeof outcome !== "string") return outcome;
-      return await (outcome === "abort" ? this.#aborted(exchange) : this.#timedOut(exchange));
+      if (outcome === "abort") throw signal?.reason;
+      return outcome === "timeout" ? this.#timedOut(exchange) : outcome;
     } catch (error) {
-      // Nobody will read the rest of an answer that is too large or not A2A.
-      if (error instanceof AgentResponseError && !exchange.view.isSettled) await this.#cancel(exchange);
+      // A task that we only lost touch with is left, so that its id can be attached to.
+      const isOutOfTouch = error instanceof AgentConnectionError || error instanceof AgentRequestError;
+      if (!isOutOfTouch) await this.#abandon(exchange);
       if (error instanceof A2AClientError) {
         error.wasAccepted = exchange.view.events > 0;
         error.taskId ??= exchange.taskId || undefined;
@@ -56,29 +57,26 @@ export class Supervisor {
     }
   }
 
-  async #aborted(exchange: Exchange): Promise<never> {
-    this.#isOver = true;
-    if (exchange.connection && exchange.taskId === "") {
-      const timer = setTimeout(() => this.#lingering?.(), LINGER_MS);
-      this.#lingering = () => {
-        this.#lingering = undefined;
-        clearTimeout(timer);
-        void this.#cancel(exchange);
-      };
-    } else await this.#cancel(exchange);
-    throw this.#request.signal?.reason;
-  }
-
-  async #timedOut(exchange: Exchange): Promise<Reply> {
+  #timedOut(exchange: Exchange): Reply {
     const isKnown = exchange.connection !== undefined && exchange.taskId !== "";
     if (isKnown && this.#request.onTimeout === "leave") {
       this.#requests.abort();
       return exchange.reply();
     }
-    this.#isOver = true;
-    await this.#cancel(exchange);
-    const fate = isKnown ? "Its task was told to cancel." : "It never named a task.";
+    const fate = isKnown ? "Its task was told to cancel." : "It had not named a task.";
     throw new AgentTimeoutError(`The call to the agent timed out after ${this.#timeout} ms. ${fate}`);
+  }
+
+  async #abandon(exchange: Exchange): Promise<void> {
+    this.#isOver = true;
+    exchange.interest.abort();
+    if (!exchange.connection || exchange.taskId !== "" || exchange.view.events > 0) return this.#cancel(exchange);
+    const timer = setTimeout(() => this.#lingering?.(), LINGER_MS);
+    this.#lingering = () => {
+      this.#lingering = undefined;
+      clearTimeout(timer);
+      void this.#cancel(exchange);
+    };
   }
 
   async #cancel({ connection, taskId, view }: Exchange): Promise<void> {

@@ -1,16 +1,25 @@
 import { type Message, type Part, Role, type Task, TaskState, type TaskStatus, taskStateToJSON } from "@a2a-js/sdk";
+import { deepEqual } from "@workglow/util";
 import { fileOfPart } from "../../util/binding/files.ts";
 import type { JsonObject } from "../../util/json.ts";
-import { isSettled, isWaiting } from "../../util/states.ts";
+import { isSettled, isTerminal, isWaiting } from "../../util/states.ts";
 import type { ExchangeEvent, Reply } from "../types.ts";
 import type { PeerEvent } from "../wire/read-event.ts";
 import { Artifacts } from "./artifacts.ts";
-import { answerParts, dataOfParts, textOfMessage, textOfMessages } from "./content.ts";
+import { answerParts, dataOfParts, textOfMessage, textOfMessages, toolCallsIn } from "./content.ts";
 
 /** Each rewrite costs the whole text. A peer that interleaves its artifacts has the rest shown at the end. */
 const MAX_REWRITES = 50;
 
 const fromAgent = (message: Message | undefined): message is Message => message?.role === Role.ROLE_AGENT;
+
+/** The agent's messages after the user's last. Some stores write a message down twice. */
+function lastTurnOf(history: Message[]): Message[] {
+  const said = history.slice(history.findLastIndex((message) => !fromAgent(message)) + 1);
+  const isRepeat = (message: Message, before: Message | undefined): boolean =>
+    message.messageId !== "" && message.messageId === before?.messageId && deepEqual(message.parts, before.parts);
+  return said.filter((message, index) => !isRepeat(message, said[index - 1]));
+}
 
 /** What we know of the remote task, folded from its events. It says what there is to show as it goes. */
 export class TaskView {
@@ -21,6 +30,8 @@ export class TaskView {
   events = 0;
   /** The last thing that the peer sent was a message. */
   endsInMessage = false;
+  /** Some of those events came on a stream. */
+  wasStreamed = false;
   readonly artifacts = new Artifacts();
 
   readonly #emit: (event: ExchangeEvent) => void;
@@ -42,6 +53,15 @@ export class TaskView {
 
   get hasTask(): boolean {
     return this.#hasTask;
+  }
+
+  get isCompleted(): boolean {
+    return this.state === TaskState.TASK_STATE_COMPLETED;
+  }
+
+  /** It has an artifact or a final status message, rather than only what was said along the way. */
+  get hasAnswer(): boolean {
+    return this.artifacts.hasText || this.artifacts.parts.length > 0 || this.#statusMessages.length > 0;
   }
 
   get isEmpty(): boolean {
@@ -115,7 +135,8 @@ export class TaskView {
   #parts(): Part[] {
     const inMessages = (messages: Message[]): Part[] =>
       messages.flatMap(answerParts).filter(({ content }) => content && content.$case !== "text");
-    const parts = [...inMessages(this.#statusMessages), ...this.artifacts.parts];
+    const asked = isWaiting(this.state) ? this.#statusMessages.flatMap(toolCallsIn) : [];
+    const parts = [...asked, ...inMessages(this.#statusMessages), ...this.artifacts.parts];
     if (parts.length > 0 || this.artifacts.hasText || this.#statusMessages.length > 0) return parts;
     return inMessages(this.#history.length > 0 ? this.#history : this.#updates);
   }
@@ -134,9 +155,7 @@ export class TaskView {
       this.artifacts.replaceAll(artifacts);
       if (!isWaiting(status?.state)) this.#show(this.artifacts.text);
     }
-    this.#history = isSettled(status?.state)
-      ? history.slice(history.findLastIndex((said) => !fromAgent(said)) + 1)
-      : [];
+    this.#history = isSettled(status?.state) ? lastTurnOf(history) : [];
     // Each poll of a working task repeats its status.
     const isRepeat =
       !isSettled(status?.state) && textOfMessage(status?.message) === textOfMessage(this.#updates.at(-1));
@@ -144,6 +163,8 @@ export class TaskView {
   }
 
   #applyStatus(status: TaskStatus | undefined, metadata: JsonObject | undefined): void {
+    // A terminal state never changes, whatever trails it on the stream.
+    if (isTerminal(this.state) && !isTerminal(status?.state)) return;
     this.state = status?.state ?? this.state;
     const message = fromAgent(status?.message) ? status.message : undefined;
     this.#statusMetadata = { ...metadata, ...message?.metadata };

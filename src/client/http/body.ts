@@ -35,14 +35,30 @@ export class BodyReader {
   size = 0;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   readonly #decoder = new TextDecoder();
+  #peeked = "";
 
   constructor(response: Response) {
     this.url = response.url;
     this.#reader = response.body?.getReader();
   }
 
+  /** The first characters that are not white space, where there are as many. `read` gives them again. */
+  async peek(length: number): Promise<string> {
+    let start = "";
+    while (start.length < length) {
+      const piece = await this.read();
+      if (piece === undefined) break;
+      start = (start + piece).trimStart();
+    }
+    this.#peeked = start;
+    return start.slice(0, length);
+  }
+
   /** The next piece, or nothing at the end. */
   async read(): Promise<string | undefined> {
+    const peeked = this.#peeked;
+    this.#peeked = "";
+    if (peeked !== "") return peeked;
     try {
       const bytes = (await this.#reader?.read())?.value;
       this.size += bytes?.length ?? 0;
@@ -62,8 +78,7 @@ export function discard(body: { cancel(): Promise<void> } | null): void {
   body?.cancel().catch(() => {});
 }
 
-async function readUpTo(response: Response, limit: number): Promise<{ text: string; isWhole: boolean }> {
-  const body = new BodyReader(response);
+async function readUpTo(body: BodyReader, limit: number): Promise<{ text: string; isWhole: boolean }> {
   let text = "";
   for (let piece = await body.read(); piece !== undefined; piece = await body.read()) {
     text += piece;
@@ -76,13 +91,13 @@ async function readUpTo(response: Response, limit: number): Promise<{ text: stri
 
 /** The start of a body, where the rest would say nothing more. */
 export async function readStart(response: Response, limit: number): Promise<string> {
-  return (await readUpTo(response, limit).catch(() => ({ text: "" }))).text;
+  return (await readUpTo(new BodyReader(response), limit).catch(() => ({ text: "" }))).text;
 }
 
-export async function readWhole(response: Response, limit: number, what: string): Promise<string> {
-  const { text, isWhole } = await readUpTo(response, limit);
+export async function readWhole(body: BodyReader, limit: number, what: string): Promise<string> {
+  const { text, isWhole } = await readUpTo(body, limit);
   if (isWhole) return text;
-  throw tooLarge(what, response.url, limit);
+  throw tooLarge(what, body.url, limit);
 }
 
 export function tooLarge(what: string, url: string, limit: number): AgentResponseError {

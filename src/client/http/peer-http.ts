@@ -9,6 +9,8 @@ const MAX_REDIRECTS = 5;
 // A 303 says that the request has run, so it is not made again.
 const REDIRECTS = new Set([301, 302, 307, 308]);
 
+export const inBrowser = (): boolean => "location" in globalThis;
+
 export interface PeerRequest {
   kind: "card" | "call";
   url: URL;
@@ -16,6 +18,8 @@ export interface PeerRequest {
   headers: Record<string, string>;
   body?: string | undefined;
   signal: AbortSignal;
+  /** Keeps a request from leaving, but does not stop one that has. */
+  holdBack?: AbortSignal | undefined;
 }
 
 /** HTTP to one agent. Credentials go only to the origins they were set for, through any redirect. */
@@ -52,10 +56,10 @@ export class PeerHttp {
 
   async #follow(request: PeerRequest, secret: Record<string, string>): Promise<Response> {
     const { method, body, signal } = request;
-    const headers = { ...secret, ...request.headers };
+    const headers = mergeHeaders(secret, request.headers);
     if (request.kind === "call") propagation.inject(context.active(), headers);
     // A browser hides where a redirect leads, so there it is followed only with nothing to lose.
-    const redirect = "location" in globalThis && !this.credentials.areSet ? "follow" : "manual";
+    const redirect = inBrowser() && !this.credentials.areSet ? "follow" : "manual";
     let url = request.url;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       this.credentials.assertAllows(
@@ -63,6 +67,7 @@ export class PeerHttp {
         `${shownUrl(request.url)} redirects to a URL`,
         "To trust it, call it directly.",
       );
+      request.holdBack?.throwIfAborted();
       this.#sent({ ...request, url, headers }, secret);
       const response = await connect(url, { method, headers, body, signal, redirect });
       const next = redirectTarget(response, url, method);
@@ -95,6 +100,13 @@ export class PeerHttp {
     const masked = this.credentials.mask(body);
     return parseJson(masked) ?? masked;
   }
+}
+
+/** `fetch` would join two spellings of one name into a value that no server takes. The protocol's own wins. */
+function mergeHeaders(hosts: Record<string, string>, own: Record<string, string>): Record<string, string> {
+  const taken = new Set(Object.keys(own).map((name) => name.toLowerCase()));
+  const kept = Object.entries(hosts).filter(([name]) => !taken.has(name) || name.endsWith("a2a-extensions"));
+  return { ...Object.fromEntries(kept), ...own };
 }
 
 function redirectTarget(response: Response, from: URL, method: string): URL | undefined {

@@ -2,9 +2,23 @@ import { type AgentCard, HTTP_EXTENSION_HEADER, type SendMessageRequest, type Ta
 import { JsonRpcTransportFactory, RestTransportFactory, type Transport } from "@a2a-js/sdk/client";
 import type { CardInterface } from "../../util/card/types.ts";
 import { AgentResponseError } from "../../util/errors/index.ts";
+import type { JsonObject } from "../../util/json.ts";
 import { shownUrl } from "../http/agent-url.ts";
 import type { PeerHttp, PeerRequest } from "../http/peer-http.ts";
 import { ReplyReader } from "./reply-reader.ts";
+
+export interface Endpoint extends CardInterface {
+  /** Each part says its `kind`, as in 0.3, though the version is 1.0. */
+  namesKinds?: boolean;
+}
+
+/** A JSON-RPC request whose message's parts say their `kind`. */
+function withKinds(body: string): string {
+  const request: { params?: { message?: { parts?: JsonObject[] } } } = JSON.parse(body);
+  for (const part of request.params?.message?.parts ?? [])
+    part.kind = ["text", "data"].find((kind) => kind in part) ?? "file";
+  return JSON.stringify(request);
+}
 
 type Operation = (transport: Transport) => Promise<unknown>;
 
@@ -18,11 +32,11 @@ export async function provideBuffer(): Promise<void> {
  * is read here, since theirs has no caps, no status and no tolerance.
  */
 export class Connection {
-  readonly endpoint: CardInterface;
+  readonly endpoint: Endpoint;
   readonly #http: PeerHttp;
   readonly #headers: Record<string, string>;
 
-  constructor(http: PeerHttp, endpoint: CardInterface, extensions: string[]) {
+  constructor(http: PeerHttp, endpoint: Endpoint, extensions: string[]) {
     this.#http = http;
     this.endpoint = endpoint;
     this.#headers = { "A2A-Version": endpoint.version };
@@ -30,9 +44,22 @@ export class Connection {
     if (extensions.length > 0) this.#headers[extensionsHeader] = extensions.join(",");
   }
 
-  send(message: Omit<SendMessageRequest, "tenant">, asStream: boolean, signal: AbortSignal): Promise<ReplyReader> {
+  get isLegacyRest(): boolean {
+    return this.endpoint.binding !== "JSONRPC" && this.endpoint.version === "0.3";
+  }
+
+  send(
+    message: Omit<SendMessageRequest, "tenant">,
+    asStream: boolean,
+    signal: AbortSignal,
+    holdBack: AbortSignal,
+  ): Promise<ReplyReader> {
     const request = { ...message, tenant: this.endpoint.tenant };
-    return this.#call((sdk) => (asStream ? sdk.sendMessageStream(request).next() : sdk.sendMessage(request)), signal);
+    return this.#call(
+      (sdk) => (asStream ? sdk.sendMessageStream(request).next() : sdk.sendMessage(request)),
+      signal,
+      holdBack,
+    );
   }
 
   subscribe(id: string, signal: AbortSignal): Promise<ReplyReader> {
@@ -51,24 +78,19 @@ export class Connection {
     await (await this.#call((sdk) => sdk.cancelTask(request), signal)).only();
   }
 
-  async #call(operation: Operation, signal: AbortSignal): Promise<ReplyReader> {
+  async #call(operation: Operation, signal: AbortSignal, holdBack?: AbortSignal): Promise<ReplyReader> {
     const [url, { method = "POST", headers, body }] = await this.#write(operation);
     const request: PeerRequest = {
       kind: "call",
       url: new URL(url),
       method,
       headers: { ...(headers as Record<string, string>), ...this.#headers },
-      body: body as string | undefined,
+      body: this.endpoint.namesKinds ? withKinds(body as string) : (body as string | undefined),
       signal,
+      holdBack,
     };
     this.#restoreQuery(request.url);
-    const { binding, version } = this.endpoint;
-    return new ReplyReader(
-      this.#http,
-      request,
-      await this.#http.fetch(request),
-      binding !== "JSONRPC" && version === "0.3",
-    );
+    return new ReplyReader(this.#http, request, await this.#http.fetch(request), this.isLegacyRest);
   }
 
   /** The request that the SDK would make. It is left waiting for a response, and is collected with its promise. */

@@ -1,6 +1,7 @@
 import { StreamResponse } from "@a2a-js/sdk";
 import { AgentResponseError } from "../../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
+import { isReasoning } from "../exchange/content.ts";
 
 // Peers leave out what the protocol requires, and mix the spellings of its versions. The SDK's codecs then throw, or
 // read a finished task as one in no state at all. So each event is first mended to the form that 1.0 gives it.
@@ -20,6 +21,7 @@ const KIND_OF_WRAPPER: [string, Kind][] = [
 
 /** Says what an event is by its shape, wrapped or not. */
 function classify(json: JsonObject): [Kind, JsonObject] | undefined {
+  if (json.status && (json.kind === "task" || Array.isArray(json.artifacts))) return ["task", json];
   if (json.status && json.id) return ["final" in json || json.taskId ? "statusUpdate" : "task", json];
   if (isJsonObject(json.status)) return ["statusUpdate", json];
   if (isJsonObject(json.artifact)) return ["artifactUpdate", json];
@@ -52,6 +54,8 @@ function mendPart(part: JsonObject, isLegacyRest: boolean): JsonObject {
       metadata,
     };
   }
+  // The SDK's codec would drop a mark that is outside the metadata.
+  if (isReasoning({ metadata: part })) return { ...part, metadata: { thought: true } };
   // The REST binding of 0.3 wraps data once more.
   return isLegacyRest && !part.kind && isJsonObject(data) ? { ...part, data: data.data ?? data } : part;
 }
@@ -81,14 +85,23 @@ function mendStatus(written: unknown, isLegacyRest: boolean): JsonObject {
   };
 }
 
+/** Before 0.2 an artifact had an index for an id, and held its own flags. */
+function mendArtifactUpdate(update: JsonObject, isLegacyRest: boolean): void {
+  const artifact = mendParts(isJsonObject(update.artifact) ? update.artifact : {}, isLegacyRest);
+  artifact.artifactId ??= artifact.artifact_id ?? artifact.index ?? artifact.name;
+  update.append ??= artifact.append;
+  update.lastChunk ??= artifact.lastChunk;
+}
+
 function mend(kind: Kind, body: JsonObject, isLegacyRest: boolean): void {
   if (kind === "message") mendMessage(body, isLegacyRest);
-  else if (kind === "artifactUpdate") mendParts(isJsonObject(body.artifact) ? body.artifact : {}, isLegacyRest);
+  else if (kind === "artifactUpdate") mendArtifactUpdate(body, isLegacyRest);
   else body.status = mendStatus(body.status, isLegacyRest);
   if (kind !== "task") {
     body.taskId ??= body.task_id ?? (kind === "message" ? undefined : body.id);
     return;
   }
+  body.id ??= body.taskId ?? body.task_id;
   body.artifacts = objectsIn(body.artifacts, "artifacts").map((artifact) => mendParts(artifact, isLegacyRest));
   body.history = objectsIn(body.history, "messages").map((message) => mendMessage(message, isLegacyRest));
 }

@@ -9,6 +9,11 @@ import { MAX_ERROR_BYTES, MAX_NESTING, MAX_REPLY_BYTES } from "../limits.ts";
 import { eventBatches } from "./event-stream.ts";
 import { type PeerEvent, readEvent } from "./read-event.ts";
 
+const SSE_START = /^(?:data|event|id|retry)?:/;
+
+/** Says whether it wants the next event. */
+type Take = (event: PeerEvent, isStream: boolean) => "more" | "enough";
+
 function nestsWithin(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return true;
   return depth > 0 && Object.values(value).every((item) => nestsWithin(item, depth - 1));
@@ -20,7 +25,6 @@ export class ReplyReader {
   readonly #request: PeerRequest;
   readonly #response: Response;
   readonly #isLegacyRest: boolean;
-  #body: BodyReader | undefined;
 
   constructor(http: PeerHttp, request: PeerRequest, response: Response, isLegacyRest: boolean) {
     this.#http = http;
@@ -29,18 +33,37 @@ export class ReplyReader {
     this.#isLegacyRest = isLegacyRest;
   }
 
-  /** Peers answer either kind of request with either kind of response. */
-  get isStream(): boolean {
-    return this.#response.ok && /^\s*text\/event-stream/i.test(this.#response.headers.get("content-type") ?? "");
+  /** The first event. */
+  async only(): Promise<PeerEvent> {
+    const events: PeerEvent[] = [];
+    await this.each((event) => {
+      events.push(event);
+      return "enough";
+    });
+    if (events[0]) return events[0];
+    throw new AgentResponseError(`The stream from ${shownUrl(this.#response.url)} closed without an event.`);
   }
 
-  async only(): Promise<PeerEvent> {
+  /** Hands over each event until `take` has had enough, or the response ends. */
+  async each(take: Take): Promise<void> {
     const response = this.#response;
-    const text = await (response.ok
-      ? readWhole(response, MAX_REPLY_BYTES, "The reply")
-      : readStart(response, MAX_ERROR_BYTES));
+    if (!response.ok) {
+      const text = await readStart(response, MAX_ERROR_BYTES);
+      this.#http.received("call", this.#request, response.status, text);
+      throw refusalOf(response, text, this.#http.credentials);
+    }
+    // Peers answer either kind of request with either kind of response, and under either content type.
+    const body = new BodyReader(response);
+    const start = await body.peek("event:".length);
+    const saysStream = /^\s*text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+    if (SSE_START.test(start) || (saysStream && !start.startsWith("{"))) await this.#stream(body, take);
+    else take(await this.#whole(body), false);
+  }
+
+  async #whole(body: BodyReader): Promise<PeerEvent> {
+    const response = this.#response;
+    const text = await readWhole(body, MAX_REPLY_BYTES, "The reply");
     this.#http.received("call", this.#request, response.status, text);
-    if (!response.ok) throw refusalOf(response, text, this.#http.credentials);
     const json = parseJson(text);
     const event = this.#eventIn(json, text);
     if (event) return event;
@@ -49,10 +72,8 @@ export class ReplyReader {
     throw new AgentResponseError(`The reply from ${shownUrl(response.url)} is not ${wanted}. It begins: ${start}`);
   }
 
-  /** Hands over each event until `take` has had enough, or the stream closes. */
-  async each(take: (event: PeerEvent) => "more" | "enough"): Promise<void> {
-    this.#body = new BodyReader(this.#response);
-    for await (const batch of eventBatches(this.#body)) {
+  async #stream(body: BodyReader, take: Take): Promise<void> {
+    for await (const batch of eventBatches(body)) {
       for (const { event: name, data } of batch) {
         this.#http.received("event", this.#request, this.#response.status, data);
         if (name === "error") throw refusalOf(this.#response, data, this.#http.credentials);
@@ -65,14 +86,9 @@ export class ReplyReader {
           );
         }
         const event = this.#eventIn(json, data);
-        if (event && take(event) === "enough") return;
+        if (event && take(event, true) === "enough") return;
       }
     }
-  }
-
-  /** Ends `each` as though the peer had closed the stream. */
-  close(): void {
-    this.#body?.close();
   }
 
   #eventIn(json: unknown, text: string): PeerEvent | undefined {

@@ -11,8 +11,9 @@ import { isFailure } from "../../util/states.ts";
 import { StreamingTask } from "../streaming-task.ts";
 import type { TextWriter } from "../text-stream.ts";
 import { checkBuiltInPorts } from "./check-input.ts";
+import { addsNothing, type Content, contentOf, NO_CONTENT } from "./content.ts";
 import { isStillRunning, recallThread, rememberThread, type Thread } from "./conversation.ts";
-import { noteReply, withoutEchoes } from "./echoes.ts";
+import { noteReply } from "./echoes.ts";
 import { areAnotherAgentsIds, noteIssuedIds } from "./issued-ids.ts";
 import { type A2AAgentConfig, type A2AAgentInput, type A2AAgentOutput, CONFIG_SCHEMA } from "./ports.ts";
 import { SkillPorts } from "./skill-ports.ts";
@@ -53,7 +54,7 @@ export class A2AAgentTask
   protected override readonly lastingPorts = ["agentUrl"];
   // Declared only, since Workglow's constructor asks for the schemas before fields are set.
   declare private discovered: SkillPorts | undefined;
-  #lastPrompt: string | undefined;
+  #lastSent = NO_CONTENT;
 
   override inputSchema(): DataPortSchema {
     return this.ports.inputSchema;
@@ -162,12 +163,8 @@ export class A2AAgentTask
     const { skill, onTimeout, onFailure, onInputRequired } = this.config;
     const agent = this.#agentAt(agentUrl, context.registry);
     const thread = await this.#threadOf(input, agent, context.signal);
-    // A loop that waits for a long job feeds the same prompt round again, and must not start the job twice.
-    const onlyWaits = isStillRunning(thread) && (!input.prompt || input.prompt === this.#lastPrompt);
-    this.#lastPrompt = input.prompt;
-    const data = { ...input.data, ...this.ports.inputsIn(input) };
-    const content = { text: input.prompt || input.text, ...withoutEchoes(input, data) };
-    const request = { ...(onlyWaits ? {} : content), skill, savedSchemas: this.ports.skillSchemas, onTimeout };
+    const content = this.#toSend(contentOf(input, this.ports), thread);
+    const request = { ...content, skill, savedSchemas: this.ports.skillSchemas, onTimeout };
     const reply = await takeTurn({
       agent,
       request,
@@ -183,6 +180,16 @@ export class A2AAgentTask
     if (onFailure !== "output" && isFailure(taskStateFromJSON(reply.taskState))) throw new RemoteTaskError(reply);
     const { outputs, statusMetadata, bare, polls, ...ports } = reply;
     return { ...ports, ...this.ports.outputsIn(outputs) };
+  }
+
+  /** Nothing, where the run is there to wait for a task. */
+  #toSend(content: Content, thread: Thread): Content {
+    // A loop that waits for a long job feeds the same request round again, and must not start the job twice.
+    const before = isStillRunning(thread) ? this.#lastSent : NO_CONTENT;
+    const mayWait = isStillRunning(thread) || (thread.taskId && !thread.taskState);
+    if (mayWait && addsNothing(content, before, this.ports)) return NO_CONTENT;
+    this.#lastSent = content;
+    return content;
   }
 
   async #threadOf(input: A2AAgentInput, agent: RemoteAgent, signal: AbortSignal): Promise<Thread> {

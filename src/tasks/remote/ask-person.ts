@@ -1,6 +1,7 @@
 import type { IExecuteContext } from "@workglow/task-graph";
 import { HUMAN_CONNECTOR, uuid4 } from "@workglow/util";
 import { ConfigError, type Reply } from "../../client/index.ts";
+import { untilAborted } from "../../tools/until-aborted.ts";
 import { excerpt } from "../../util/printable.ts";
 
 const ANSWER_SCHEMA = {
@@ -20,7 +21,7 @@ export async function askPerson(
       `onInputRequired is "ask", but the run's registry has no HUMAN_CONNECTOR. The agent asked: ${excerpt(question.text)}`,
     );
   }
-  const { action, content = {} } = await registry.get(HUMAN_CONNECTOR).send(
+  const response = registry.get(HUMAN_CONNECTOR).send(
     {
       requestId: uuid4(),
       targetHumanId: "default",
@@ -34,6 +35,9 @@ export async function askPerson(
     },
     signal,
   );
-  const answer = content.answer ?? Object.values(content)[0];
-  return action === "accept" && answer !== undefined && answer !== "" ? String(answer) : undefined;
+  // A connector may take no notice of the signal.
+  const { action, content } = await untilAborted(response, signal);
+  const answer = content?.answer ?? Object.values(content ?? {})[0] ?? "";
+  if (action !== "accept" || answer === "") return undefined;
+  return typeof answer === "string" ? answer : JSON.stringify(answer);
 }

@@ -1,5 +1,6 @@
-import type { ITask } from "@workglow/task-graph";
+import type { ITask, TaskGraph } from "@workglow/task-graph";
 import type { RemoteAgent, Reply } from "../../client/index.ts";
+import { outermostGraph } from "../containers.ts";
 import type { A2AAgentInput } from "./ports.ts";
 
 interface Issue {
@@ -11,11 +12,19 @@ interface Issue {
 
 type Node = Pick<ITask, "parentGraph">;
 
-const lastIssues = new WeakMap<Node, Issue>();
+const issuesByGraph = new WeakMap<TaskGraph, Map<Node, Issue>>();
+
+/** The last ids of each agent node in this node's graph, its loops and its groups. */
+function issuesAround(node: Node): Map<Node, Issue> {
+  const graph = outermostGraph(node);
+  const issues = (graph && issuesByGraph.get(graph)) ?? new Map<Node, Issue>();
+  if (graph) issuesByGraph.set(graph, issues);
+  return issues;
+}
 
 /** Notes which agent gave a node's last ids. */
 export function noteIssuedIds(node: Node, agent: RemoteAgent, agentUrl: string, { contextId, taskId }: Reply): void {
-  if (node.parentGraph) lastIssues.set(node, { agent, agentUrl, contextId, taskId });
+  issuesAround(node).set(node, { agent, agentUrl, contextId, taskId });
 }
 
 async function endpointOf(agent: RemoteAgent, signal: AbortSignal): Promise<string> {
@@ -32,8 +41,8 @@ export async function areAnotherAgentsIds(
   input: A2AAgentInput,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const issues = (node.parentGraph?.getTasks() ?? [])
-    .flatMap((sibling) => (sibling === node ? [] : (lastIssues.get(sibling) ?? [])))
+  const issues = [...issuesAround(node)]
+    .flatMap(([issuer, issue]) => (issuer === node ? [] : issue))
     .filter(({ contextId, taskId }) => contextId === input.contextId && taskId === input.taskId);
   if (issues.length === 0 || issues.some(({ agentUrl }) => agentUrl === input.agentUrl)) return false;
   // One agent has many URLs.

@@ -1,3 +1,4 @@
+import { deepEqual } from "@workglow/util";
 import type { DataPortSchema } from "@workglow/util/schema";
 import type { PeerSchema } from "../../client/index.ts";
 import { cleanPeerSchema } from "../../util/card/peer-schema.ts";
@@ -18,6 +19,11 @@ const RESERVED = new Set([
 
 function ownPorts(schema: PeerSchema | undefined): JsonObject {
   return Object.fromEntries(Object.entries(schema?.properties ?? {}).filter(([name]) => !RESERVED.has(name)));
+}
+
+function takesNull({ type, anyOf, enum: choices }: JsonObject = {}): boolean {
+  const isListed = [type].flat().includes("null") || (Array.isArray(choices) && choices.includes(null));
+  return isListed || (Array.isArray(anyOf) && anyOf.some((branch) => takesNull(branch)));
 }
 
 function pick(values: JsonObject, names: string[]): JsonObject {
@@ -44,8 +50,24 @@ export class SkillPorts {
     this.#outputNames = Object.keys(outputs);
   }
 
+  /** Whether text has a place in the skill's input, as it has in a skill with no schema. */
+  get takesText(): boolean {
+    const ports = this.skillSchemas.input?.properties;
+    return !ports || "prompt" in ports || "text" in ports;
+  }
+
+  /** The values of the skill's own ports. `null` is unset, unless the port takes it. */
   inputsIn(values: JsonObject): JsonObject {
-    return pick(values, this.#inputNames);
+    const ports = this.skillSchemas.input?.properties ?? {};
+    return pick(
+      values,
+      this.#inputNames.filter((name) => values[name] !== null || takesNull(ports[name])),
+    );
+  }
+
+  areDefaults(values: JsonObject): boolean {
+    const ports = this.skillSchemas.input?.properties ?? {};
+    return Object.entries(values).every(([name, value]) => deepEqual(value, ports[name]?.default));
   }
 
   outputsIn(values: JsonObject): JsonObject {
