@@ -22,14 +22,11 @@ interface CallOptions extends InputOptions {
 }
 
 /** The skill's ports, where its card has them. */
-async function portsFor(
-  agent: RemoteAgent,
-  { skill, input }: CallOptions,
-): Promise<Map<string, JsonObject> | undefined> {
-  if (!input) return undefined;
+async function portsFor(agent: RemoteAgent, { skill, input }: CallOptions): Promise<Map<string, JsonObject>> {
+  if (!input) return new Map();
   const card = await agent.card();
   const schema = (skill === undefined ? card.skills[0] : skillOf(card, skill))?.inputSchema;
-  return schema && portsOf(schema);
+  return portsOf(schema);
 }
 
 async function requestOf(agent: RemoteAgent, words: string[], options: CallOptions): Promise<ExchangeRequest> {
@@ -39,7 +36,8 @@ async function requestOf(agent: RemoteAgent, words: string[], options: CallOptio
   const text = await textOf(words.length === 0 && !hasMore && !process.stdin.isTTY ? ["-"] : words);
   if (text === undefined && !hasMore)
     throw new UsageError("There is nothing to send. Give a prompt, --input, --data or --file.");
-  const data = hasData ? await valuesOf(options, await portsFor(agent, options)) : undefined;
+  const ports = await portsFor(agent, options);
+  const data = hasData ? await valuesOf(options, ports, ports.size === 0) : undefined;
   return { text, data, files, skill: options.skill, contextId: options.context, taskId: options.task };
 }
 

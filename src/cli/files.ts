@@ -5,6 +5,7 @@ import { getExtension, getMimeType } from "hono/utils/mime";
 import type { FileValue } from "../util/file-value.ts";
 import type { JsonObject } from "../util/json.ts";
 import { parseJsonc } from "../util/jsonc.ts";
+import { messageOf } from "../util/message-of.ts";
 import { UsageError } from "./exit.ts";
 
 const READ_PROBLEMS: Record<string, string> = {
@@ -37,7 +38,7 @@ export async function importModule(path: string): Promise<JsonObject> {
   try {
     return await import(pathToFileURL(resolve(path)).href);
   } catch (cause) {
-    throw new UsageError(`Cannot load ${path}: ${Object(cause).message ?? cause}`, { cause });
+    throw new UsageError(`Cannot load ${path}: ${messageOf(cause)}`, { cause });
   }
 }
 

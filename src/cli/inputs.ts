@@ -34,20 +34,21 @@ async function dataOf(source: string): Promise<unknown> {
   }
 }
 
-/** `--data`, and each `--input` over it. Where the `ports` are known, another name is a mistake. */
+/** `--data`, and each `--input` over it. A name that is not among the `ports` is a mistake, unless any will do. */
 export async function valuesOf(
   { data, input = [] }: InputOptions,
-  ports?: Map<string, JsonObject>,
+  ports: Map<string, JsonObject>,
+  takesAny: boolean,
 ): Promise<JsonObject> {
   const given = data === undefined ? {} : await dataOf(data);
   if (!isJsonObject(given)) throw new UsageError('--data must be a JSON object, such as {"amount": 5}.');
   const typed = input.map((pair) => {
     const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (!name) throw new UsageError(`--input ${excerpt(pair, 40)} must read port=value.`);
-    return [name, convertText(value, ports?.get(name) ?? {})];
+    return [name, convertText(value, ports.get(name) ?? {})];
   });
   const values = { ...given, ...Object.fromEntries(typed) };
-  const stray = ports && Object.keys(values).find((name) => !ports.has(name));
+  const stray = !takesAny && Object.keys(values).find((name) => !ports.has(name));
   if (stray) throw new UsageError(`There is no port "${stray}". ${suggestName(stray, [...ports.keys()])}`);
   return values;
 }

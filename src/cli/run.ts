@@ -31,12 +31,13 @@ async function load(file: string, options: RunOptions): Promise<Runnable> {
 
 /** The arguments, bound as a message would be. Whoever runs a graph is its host, and may set the host's ports too. */
 async function inputOf({ inputs }: Runnable, words: string[], options: RunOptions): Promise<[JsonObject, JsonObject]> {
-  const binder = new InputBinder({ ...schemaOf(inputs.open), additionalProperties: false });
-  const values = await valuesOf(options, new Map([...inputs.withheld, ...binder.ports]));
+  const { open, withheld, takesAny } = inputs;
+  const binder = new InputBinder({ ...schemaOf(open), additionalProperties: takesAny });
+  const values = await valuesOf(options, new Map([...withheld, ...binder.ports]), takesAny);
   const text = await textOf(words);
   const files = await Promise.all((options.file ?? []).map(readFileValue));
   const parts = [dataPart(values), ...files.map(partOfFile), ...(text === undefined ? [] : [textPart(text)])];
-  return [binder.bind(parts), values];
+  return [{ ...values, ...binder.bind(parts) }, values];
 }
 
 /** The port to print as plain text: `text`, or a string that is the only output. */

@@ -4,16 +4,16 @@ import type { ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
 import { MediaTypeError, PartBindingError } from "../../util/binding/binding-error.ts";
 import { essenceOf } from "../../util/binding/files.ts";
 import type { Logger } from "../../util/logger.ts";
+import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import { Answer } from "./answer.ts";
 import type { Gathered } from "./ask.ts";
 import { CallerError } from "./caller-error.ts";
-import { messageOf } from "./load.ts";
 import type { ServedSkill } from "./served-skill.ts";
 import { A2A_TURN_KEY, type ServedExecutor, type Turn } from "./turn.ts";
 import { listenToText, runTurn } from "./turn-run.ts";
 
-type Admitted = Gathered & { skill: ServedSkill };
+type Bound = Gathered & { skill: ServedSkill };
 
 /** The caller's messages on a task, up to and with this one, which the history may or may not hold yet. */
 function messagesOf(message: Message, task: Task | undefined, isRecorded: boolean): Message[] {
@@ -26,7 +26,6 @@ export class SavedExecutor implements ServedExecutor {
   readonly #skills: ServedSkill[];
   readonly #askForInput: boolean;
   readonly #logger: Logger;
-  readonly #admitted = new WeakMap<SendMessageRequest, Admitted>();
 
   constructor(skills: ServedSkill[], { askForInput, logger }: { askForInput: boolean; logger: Logger }) {
     this.#skills = skills;
@@ -36,9 +35,7 @@ export class SavedExecutor implements ServedExecutor {
 
   admit(request: SendMessageRequest, task: Task | undefined): void {
     try {
-      const admitted = this.#bind(request, task, false);
-      // A message that continues a task may wait behind another, so it is bound again when its turn comes.
-      if (!task) this.#admitted.set(request, admitted);
+      this.#bind(request, task, false);
     } catch (error) {
       if (error instanceof MediaTypeError) throw new ContentTypeNotSupportedError({ message: error.message });
       if (!(error instanceof PartBindingError)) throw error;
@@ -52,8 +49,8 @@ export class SavedExecutor implements ServedExecutor {
   async execute(context: RequestContext, bus: ExecutionEventBus): Promise<void> {
     const answer = new Answer(context, bus);
     try {
-      const { skill, ports, question } =
-        this.#admitted.get(context.request) ?? this.#bind(context.request, context.task, true);
+      // Bound again: the message may have waited behind another, or been admitted by another replica.
+      const { skill, ports, question } = this.#bind(context.request, context.task, true);
       if (question) return answer.ask(question.text, { port: question.port, skillId: skill.id });
       answer.start();
       const instance = skill.runnable.instantiate(ports);
@@ -71,7 +68,7 @@ export class SavedExecutor implements ServedExecutor {
   /** The turn's signal has stopped the run by now. */
   async cancelTask(): Promise<void> {}
 
-  #bind({ message, metadata }: SendMessageRequest, task: Task | undefined, isRecorded: boolean): Admitted {
+  #bind({ message, metadata }: SendMessageRequest, task: Task | undefined, isRecorded: boolean): Bound {
     if (!message) throw new PartBindingError("The request has no message.");
     const messages = messagesOf(message, this.#askForInput ? task : undefined, isRecorded);
     const asking = task?.history.findLast(({ role }) => role === Role.ROLE_AGENT) ?? task?.status?.message;

@@ -17,6 +17,7 @@ import { describePort } from "../../util/binding/check-ports.ts";
 import { compile, portsOf } from "../../util/binding/port-schema.ts";
 import { didYouMean, type Mistake, ShapeError, suggestName } from "../../util/check-shape.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
+import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import type { SavedGraph, SavedTask } from "../../util/saved-graph.ts";
 import { socketsFeeding } from "./nodes.ts";
@@ -40,11 +41,6 @@ export function createTask(saved: SavedTask): ITask {
 
 export function createGraph(saved: SavedGraph): TaskGraph {
   return createGraphFromGraphJSON(saved as TaskGraphJson);
-}
-
-/** Workglow's errors are no `Error`s, but have a message. */
-export function messageOf(error: unknown): string {
-  return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
 }
 
 /** What keeps a saved task from loading. `at` is the path to it, ending in a dot. */

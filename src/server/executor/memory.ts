@@ -1,7 +1,6 @@
 import type { ITask, TaskGraph } from "@workglow/task-graph";
 import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
-
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+import { hasRandomId } from "./nodes.ts";
 
 function remembers(node: ITask): node is ITask & RemembersContext {
   return "contextMemory" in node;
@@ -17,8 +16,7 @@ function under(prefix: string, memory: () => ContextMemory): ContextMemory {
 
 /** A graph built in code gets new ids in each process, and a context must outlive a restart: there the place counts. */
 function nameOf(node: ITask, place: number): string {
-  const id = String(node.id);
-  return UUID.test(id) ? `${node.type}#${place}` : encodeURIComponent(id);
+  return hasRandomId(node) ? `${node.type}#${place}` : encodeURIComponent(String(node.id));
 }
 
 /** Gives each node that holds a conversation its own corner of a context's memory, nested nodes too. */

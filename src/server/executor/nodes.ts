@@ -3,6 +3,13 @@ import type { ITask, TaskGraph } from "@workglow/task-graph";
 /** On a wire, this stands for every port of the node. */
 export const ALL_PORTS = "*";
 
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** Nobody named the node, so Workglow did. */
+export function hasRandomId(node: ITask): boolean {
+  return UUID.test(String(node.id));
+}
+
 /** By name, so that the `AgentTask` of a later Workglow is guarded like ours. */
 export function isModelAgent(node: ITask): boolean {
   return node.type === "AgentTask";

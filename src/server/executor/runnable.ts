@@ -6,7 +6,9 @@ import type { SavedGraph, SavedTask } from "../../util/saved-graph.ts";
 import { guardGraph, runGraph } from "./graph-run.ts";
 import { createGraph, createTask } from "./load.ts";
 import { resultNodesOf } from "./nodes.ts";
-import { graphEntries, type Inputs, mergeInputs, taskInputs, withoutCopiedDefaults } from "./ports/inputs.ts";
+import { graphEntries, mergeInputs } from "./ports/graph-inputs.ts";
+import { type Inputs, taskInputs } from "./ports/inputs.ts";
+import { withoutCopiedDefaults } from "./ports/inserted-input.ts";
 import { type Outputs, outputsOf } from "./ports/outputs.ts";
 
 /** A task or graph that is loaded for one run, with the caller's values in place. */
@@ -53,11 +55,11 @@ export function taskRunnable(saved: SavedTask): Runnable {
 }
 
 function enter(graph: TaskGraph, entries: Map<unknown, Inputs>, ports: JsonObject, hostPorts: JsonObject): void {
-  for (const [id, { open, withheld }] of entries) {
+  for (const [id, { open, withheld, takesAny }] of entries) {
     const node = graph.getTask(id);
     const values = [
       ...Object.entries(hostPorts).filter(([name]) => withheld.has(name)),
-      ...Object.entries(ports).filter(([name]) => open.has(name)),
+      ...Object.entries(ports).filter(([name]) => open.has(name) || (takesAny && !withheld.has(name))),
     ];
     if (node && values.length > 0) node.defaults = { ...node.defaults, ...Object.fromEntries(values) };
   }

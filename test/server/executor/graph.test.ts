@@ -1,10 +1,20 @@
 import { CallerError } from "@workglow/a2a/server";
 import { A2AAgentTask } from "@workglow/a2a/tasks";
 import { Dataflow, TaskGraph, Workflow } from "@workglow/task-graph";
+import { ScalarAddTask } from "@workglow/tasks";
 import { globalServiceRegistry, HUMAN_CONNECTOR } from "@workglow/util";
 import { afterEach, describe, expect, test } from "vitest";
 import { blocksOf, closeAgents, type Json, serveAgent, until } from "../../support/http-agent.ts";
-import { boundary, defineTask, graphOf, NUMBER, STREAMED, STRING, serveSaved } from "../../support/saved-agent.ts";
+import {
+  boundary,
+  defineTask,
+  graphOf,
+  NUMBER,
+  ports,
+  STREAMED,
+  STRING,
+  serveSaved,
+} from "../../support/saved-agent.ts";
 
 afterEach(closeAgents);
 
@@ -97,6 +107,21 @@ describe("ports", () => {
     };
     const agent = await serveSaved({ graph: graphOf(tasks, "in.a > add.a", "fixed.sum > add.b", "add.sum > out.sum") });
     expect((await agent.send("1")).data).toEqual({ sum: 21 });
+  });
+
+  test("a value saved on a workflow's first node is the host's, though toJSON() wires it to the input", async () => {
+    const agent = await serveSaved({ graph: new Workflow().addTask(ScalarAddTask, { b: 10 }) });
+    expect(portNames(await agent.card())[0]).toEqual(["a"]);
+    expect((await agent.send({ a: 1, b: 100 })).data).toEqual({ result: 11 });
+  });
+
+  test("a skill may offer the optional ports behind a wire of all ports", async () => {
+    const Greet = defineTask({ name: STRING, "title?": STRING }, { text: STRING }, ({ name, title }) => ({
+      text: `${title} ${name}`,
+    }));
+    const skills = [{ id: "a", inputSchema: ports({ name: STRING, "title?": STRING }) }];
+    const agent = await serveSaved({ graph: graphOf({ in: "InputTask", greet: Greet }, "in.* > greet.*"), skills });
+    expect((await agent.send({ name: "Who", title: "Dr" })).text).toBe("Dr Who");
   });
 
   test("an input node's saved values hold where the caller gives none", async () => {

@@ -141,6 +141,14 @@ describe("output", () => {
     expect((await agent.send("go")).text).toBe("final!");
   });
 
+  test("Google ADK, which reads only the last chunk, finds the whole answer there", async () => {
+    const agent = await streaming(async function* () {
+      yield* [delta("one "), delta("two"), { type: "finish", data: {} }];
+    });
+    const { task } = await agent.send([{ text: "go", metadata: { is_user_input: true } }]);
+    expect(task.artifacts[0].parts).toEqual([{ text: "one two" }]);
+  });
+
   test("a stream with no finish still gives its text", async () => {
     const agent = await streaming(async function* () {
       yield delta("all");

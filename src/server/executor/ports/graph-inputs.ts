@@ -1,0 +1,82 @@
+import type { ITask, TaskGraph } from "@workglow/task-graph";
+import type { JsonObject } from "../../../util/json.ts";
+import type { SavedGraph } from "../../../util/saved-graph.ts";
+import { ALL_PORTS, hasRandomId, rootsOf, socketsFeeding } from "../nodes.ts";
+import { type Inputs, isSet, schemasOf, taskInputs } from "./inputs.ts";
+import { feedsSavedValue } from "./inserted-input.ts";
+import { addPort, filterPorts, type PortSet, portSetOf } from "./port-set.ts";
+import { isHostInput } from "./privacy.ts";
+
+type Reach = Pick<Inputs, "open" | "offered" | "takesAny">;
+
+/** An input node that declares nothing has the ports that its wires lead to. */
+function wiredInputs(graph: TaskGraph, node: ITask): Reach {
+  const named: PortSet = new Map();
+  const wholes: Inputs[] = [];
+  for (const wire of graph.getTargetDataflows(node.id)) {
+    const { sourceTaskPortId: from, targetTaskPortId: to } = wire;
+    const target = graph.getTask(wire.targetTaskId) as ITask;
+    if (from === ALL_PORTS && to === ALL_PORTS) wholes.push(taskInputs(target, target.defaults));
+    if (from === ALL_PORTS) continue;
+    const port = wire.getTransforms().length > 0 ? undefined : portSetOf(target.inputSchema()).get(to);
+    const required = port?.required === true && !isSet(target.defaults[to]);
+    addPort(named, from, { schema: port?.schema ?? {}, origin: port?.origin, required });
+  }
+  const { open, offered } = mergeInputs(wholes);
+  const takesAny = wholes.length > 0 && wholes.every((whole) => whole.takesAny && whole.withheld.size === 0);
+  return { open: new Map([...open, ...named]), offered: new Map([...offered, ...named]), takesAny };
+}
+
+/** An input node's ports. Its saved `defaults` are only what holds where the caller gives nothing. */
+function inputNodeInputs(graph: TaskGraph, node: ITask, isInserted: boolean): Inputs {
+  const declared = portSetOf(node.inputSchema());
+  const reach = declared.size > 0 ? { open: declared, offered: declared, takesAny: false } : wiredInputs(graph, node);
+  const isHosts = (port: string): boolean =>
+    isHostInput({ node, port }) || (isInserted && feedsSavedValue({ node, port }));
+  const withheld = schemasOf([...reach.open.keys()].filter(isHosts), reach.open);
+  const callers = (ports: PortSet): PortSet =>
+    new Map(
+      [...filterPorts(ports, (name) => !withheld.has(name))].map(([name, port]) => [
+        name,
+        { ...port, required: port.required && !isSet(node.defaults[name]) },
+      ]),
+    );
+  const starved = [...withheld]
+    .filter(([name, schema]) => reach.open.get(name)?.required && (node.defaults[name] ?? schema.default) === undefined)
+    .map(([name]) => name);
+  return { open: callers(reach.open), offered: callers(reach.offered), withheld, starved, takesAny: reach.takesAny };
+}
+
+/** With no input node, a graph takes what its first nodes take, and the required ports that no wire feeds. */
+function looseInputs(graph: TaskGraph, node: ITask, defaults: JsonObject | undefined): Inputs {
+  const inputs = taskInputs(node, defaults);
+  if (rootsOf(graph).includes(node)) return inputs;
+  const isUnfed = (port: string): boolean => socketsFeeding({ node, port }).length === 0;
+  const open = filterPorts(inputs.open, (name, port) => port.required && isUnfed(name));
+  return { open, offered: open, withheld: new Map(), starved: inputs.starved.filter(isUnfed), takesAny: false };
+}
+
+/** The inputs of each node that a caller's values enter by, under the node's id. */
+export function graphEntries(graph: TaskGraph, saved: SavedGraph): Map<unknown, Inputs> {
+  const inputNodes = graph.getTasks().filter((node) => node.type === "InputTask");
+  const defaultsOf = (node: ITask): JsonObject | undefined => saved.tasks.find(({ id }) => id === node.id)?.defaults;
+  // A node that somebody added is saved with `defaults`, if only empty ones.
+  const isInserted = (node: ITask): boolean => hasRandomId(node) && defaultsOf(node) === undefined;
+  if (inputNodes.length > 0)
+    return new Map(inputNodes.map((node) => [node.id, inputNodeInputs(graph, node, isInserted(node))]));
+  return new Map(graph.getTasks().map((node) => [node.id, looseInputs(graph, node, defaultsOf(node))]));
+}
+
+export function mergeInputs(entries: Inputs[]): Inputs {
+  const takesAny = entries.some((entry) => entry.takesAny);
+  const merged: Inputs = { open: new Map(), offered: new Map(), withheld: new Map(), starved: [], takesAny };
+  for (const { open, offered, starved } of entries) {
+    for (const [name, port] of open) addPort(merged.open, name, port);
+    for (const [name, port] of offered) addPort(merged.offered, name, port);
+    merged.starved.push(...starved);
+  }
+  merged.withheld = new Map(
+    entries.flatMap(({ withheld }) => [...withheld]).filter(([name]) => !merged.open.has(name)),
+  );
+  return merged;
+}
