@@ -5,6 +5,7 @@ import { agent, type ConversationToolOptions, conversationTool, uipathAgentTool 
 import { describe, expect, test } from "vitest";
 import { conversationLocks } from "../../src/tools/conversation/keyed-lock.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
+import { agentSays, answer, asks, scriptedPeer } from "../support/scripted-peer.ts";
 import { downUrl, type Said, startTalkingPeer } from "../support/talking-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 import { startTenant } from "../support/uipath-tenant.ts";
@@ -19,8 +20,8 @@ const ANSWERS: Record<string, Said> = {
 };
 
 /** A tool for a peer whose contexts outlive their tasks. */
-async function ordinary(options: ConversationToolOptions = {}, answer?: Parameters<typeof startTalkingPeer>[1]) {
-  const peer = await keep(startTalkingPeer({ capabilities: {} }, answer ?? ((text) => ANSWERS[text] ?? `re: ${text}`)));
+async function ordinary(options: ConversationToolOptions = {}, reply?: Parameters<typeof startTalkingPeer>[1]) {
+  const peer = await keep(startTalkingPeer({ capabilities: {} }, reply ?? ((text) => ANSWERS[text] ?? `re: ${text}`)));
   return { peer, tool: conversationTool(agent(peer.url), { name: "desk", ...options }) };
 }
 
@@ -90,6 +91,17 @@ describe("which conversation a message goes to", () => {
       note: expect.stringContaining("talk-1"),
     });
     expect(tool.state.current).toBe("talk-2");
+  });
+
+  test("a new conversation that gets no id still leaves the old one", async () => {
+    const SendMessage = [asks("Which city?"), answer({ message: agentSays("Hello") })];
+    const peer = await keep(scriptedPeer({ on: { SendMessage } }));
+    const tool = conversationTool(peer.origin);
+    await tool.execute({ message: "a" });
+    await tool.execute({ message: "b", new_conversation: true });
+    await tool.execute({ message: "c" });
+    expect(peer.messages().map(({ taskId }) => Boolean(taskId))).toEqual([false, false, false]);
+    expect(tool.state).toMatchObject({ current: null, conversations: { "context-1": { state: "open" } } });
   });
 
   test("a stateless tool stores nothing, and continues only what is named", async () => {
@@ -201,6 +213,8 @@ describe("the state", () => {
     expect(evicted()).toEqual(["talk-10"]);
     await open();
     expect(evicted()).toEqual(["talk-2", "talk-10"]);
+    await open("bye");
+    expect(evicted()).toEqual(["talk-2", "talk-10"]);
   });
 
   test("follows the calls that a model makes in AgentTask", async () => {
@@ -247,6 +261,22 @@ describe("calls at the same time", () => {
     await Promise.all(calls.map((args) => tool.execute({ message: "hi", ...args })));
     expect(Object.keys(tool.state.conversations)).toHaveLength(4);
     await conversationTool(await downUrl()).execute({ message: "hi", conversation_id: "invented" });
+    expect(conversationLocks.size).toBe(0);
+  });
+
+  test("one that is aborted while it waits ends at once, is never sent, and lets nobody jump the queue", async () => {
+    const held = Promise.withResolvers<string>();
+    const { tool, peer } = await ordinary({}, () => held.promise);
+    const stop = new AbortController();
+    const say = (message: string, signal?: AbortSignal) => tool.execute({ message, conversation_id: "x" }, { signal });
+    const [first, second, third] = [say("a"), say("b", stop.signal), say("c")];
+    stop.abort();
+    expect(await second).toMatchObject({ error: "request_failed", conversation_id: "x" });
+    await (await ordinary()).tool.execute({ message: "time for a round trip" });
+    expect(peer.heard.map(({ text }) => text)).not.toContain("c");
+    held.resolve("done");
+    await Promise.all([first, third]);
+    expect(peer.heard.filter(({ contextId }) => contextId === "x").map(({ text }) => text)).toEqual(["a", "c"]);
     expect(conversationLocks.size).toBe(0);
   });
 

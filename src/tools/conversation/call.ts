@@ -7,7 +7,7 @@ import { answerText } from "../answer-text.ts";
 import { isFailedState, shortState } from "../tool.ts";
 import { conversationLocks } from "./keyed-lock.ts";
 import { type ConversationResult, closed, failed } from "./results.ts";
-import { type Change, conversationOf } from "./state.ts";
+import { type Change, conversationOf, LEAVE_CURRENT } from "./state.ts";
 import type { ConversationStore } from "./store.ts";
 
 /** The agent at the other end. */
@@ -56,8 +56,8 @@ export async function continueCurrent(call: Call): Promise<ConversationResult> {
   return (await inTurn(call, id, sendIfStillCurrent)) ?? continueCurrent(call);
 }
 
-function inTurn<T>({ peer, store }: Call, id: string | null, work: () => Promise<T>): Promise<T> {
-  return conversationLocks.run(id === null ? store.owner : `${peer.key}\n${id}`, work);
+function inTurn<T>({ peer, store, signal }: Call, id: string | null, work: () => Promise<T>): Promise<T> {
+  return conversationLocks.run(id === null ? store.owner : `${peer.key}\n${id}`, work, signal);
 }
 
 async function send(call: Call, target: Target): Promise<ConversationResult> {
@@ -87,7 +87,11 @@ async function settle(store: ConversationStore, target: Target, reply: Reply): P
   const id = reply.contextId || target.id || reply.taskId || null;
   const task_state = reply.bare ? "input_required" : shortState(reply.taskState);
   const result = { agent_response: answerText(reply), conversation_id: id, task_state };
-  if (id === null) return result;
+  if (id === null) {
+    // There is nothing to continue, but the next message must not land in the conversation that was left.
+    await store.record(LEAVE_CURRENT);
+    return result;
+  }
 
   const moved = target.id !== null && target.id !== id;
   const wasCurrent = moved && (await store.read()).current === target.id;

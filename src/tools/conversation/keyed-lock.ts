@@ -1,3 +1,5 @@
+import { untilAborted } from "../until-aborted.ts";
+
 /** Runs work one at a time for each key. A key is held only while there is work for it. */
 export class KeyedLock {
   readonly #tails = new Map<unknown, Promise<unknown>>();
@@ -6,14 +8,16 @@ export class KeyedLock {
     return this.#tails.size;
   }
 
-  async run<T>(key: unknown, work: () => Promise<T>): Promise<T> {
-    const mine = (this.#tails.get(key) ?? Promise.resolve()).then(work, work);
-    this.#tails.set(key, mine);
-    try {
-      return await mine;
-    } finally {
-      if (this.#tails.get(key) === mine) this.#tails.delete(key);
-    }
+  /** The signal ends the wait for a turn, and then the work never starts. */
+  run<T>(key: unknown, work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+    const before = this.#tails.get(key) ?? Promise.resolve();
+    const mine = (signal ? untilAborted(before, signal) : before).then(work);
+    const release = (): void => {
+      if (this.#tails.get(key) === tail) this.#tails.delete(key);
+    };
+    const tail = before.then(() => mine).then(release, release);
+    this.#tails.set(key, tail);
+    return mine;
   }
 }
 

@@ -21,6 +21,9 @@ export interface Change extends Omit<Conversation, "last_used"> {
   becomesCurrent: "always" | "if_none" | "never";
 }
 
+/** The change that leaves no conversation current. */
+export const LEAVE_CURRENT = null;
+
 // More than a model keeps track of, and little enough to save after each call.
 const MAX_CONVERSATIONS = 20;
 
@@ -48,12 +51,13 @@ export function conversationOf(state: ConversationState, id: string): Conversati
   return Object.hasOwn(state.conversations, id) ? state.conversations[id] : undefined;
 }
 
-export function applyChange(before: ConversationState, change: Change): ConversationState {
+export function applyChange(before: ConversationState, change: Change | typeof LEAVE_CURRENT): ConversationState {
+  if (change === LEAVE_CURRENT) return { ...before, current: null };
   const { id, task_id, state, becomesCurrent } = change;
   const last_used = Math.max(0, ...Object.values(before.conversations).map((kept) => kept.last_used)) + 1;
   const takesOver = becomesCurrent === "always" || (becomesCurrent === "if_none" && before.current === null);
   const conversations = { ...before.conversations, [id]: { task_id, state, last_used } };
-  return tidy({ current: takesOver ? id : before.current, conversations }, id);
+  return tidy({ current: takesOver ? id : before.current, conversations });
 }
 
 /** Reads a saved state, or the older `{ task_id, context_id }` of a tool that held one conversation. */
@@ -68,12 +72,11 @@ export function loadState(saved: unknown): ConversationState {
     : NO_CONVERSATIONS;
 }
 
-/** Evicts what is over the limit, though never the conversation just used, and keeps `current` on an open one. */
-function tidy({ current, conversations }: ConversationState, justUsed?: string): ConversationState {
+/** Evicts what is over the limit, closed ones first, and keeps `current` on an open one. */
+function tidy({ current, conversations }: ConversationState): ConversationState {
   const entries = Object.entries(conversations);
   const evicted = entries
-    .filter(([id]) => id !== justUsed)
-    .sort(([, a], [, b]) => Number(a.state === "open") - Number(b.state === "open") || a.last_used - b.last_used)
+    .toSorted(([, a], [, b]) => Number(a.state === "open") - Number(b.state === "open") || a.last_used - b.last_used)
     .slice(0, Math.max(0, entries.length - MAX_CONVERSATIONS));
   const gone = new Set(evicted);
   const state = { current, conversations: Object.fromEntries(entries.filter((entry) => !gone.has(entry))) };

@@ -1,5 +1,5 @@
 import type { ContextMemory } from "../../util/context-memory.ts";
-import { applyChange, type Change, type ConversationState, NO_CONVERSATIONS } from "./state.ts";
+import { applyChange, type Change, type ConversationState, type LEAVE_CURRENT, NO_CONVERSATIONS } from "./state.ts";
 
 /** Where one party's conversations are kept. */
 export interface ConversationStore {
@@ -8,7 +8,7 @@ export interface ConversationStore {
   /** An id that is not here may be another caller's, so it is never sent. */
   readonly knownIdsOnly: boolean;
   read(): Promise<ConversationState>;
-  record(change: Change): Promise<void>;
+  record(change: Change | typeof LEAVE_CURRENT): Promise<void>;
 }
 
 /** The conversations of the program that holds the tool. */
@@ -27,7 +27,7 @@ export class OwnStore implements ConversationStore {
     return this.state;
   }
 
-  async record(change: Change): Promise<void> {
+  async record(change: Change | typeof LEAVE_CURRENT): Promise<void> {
     if (!this.#stateless) this.state = applyChange(this.state, change);
   }
 }
@@ -40,7 +40,8 @@ export function callerStore(memory: ContextMemory, key: string, stateless: boole
   return {
     owner: memory,
     knownIdsOnly: true,
-    read: async () => ((await memory.read(key)) as Change[]).reduce(applyChange, NO_CONVERSATIONS),
-    record: (change) => memory.append(key, stateless ? { ...change, becomesCurrent: "never" } : change),
+    read: async () =>
+      ((await memory.read(key)) as (Change | typeof LEAVE_CURRENT)[]).reduce(applyChange, NO_CONVERSATIONS),
+    record: (change) => memory.append(key, stateless && change ? { ...change, becomesCurrent: "never" } : change),
   };
 }
