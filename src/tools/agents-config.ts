@@ -2,6 +2,9 @@ import { z } from "zod";
 import { checkShape } from "../util/check-shape.ts";
 import { isJsonObject, type JsonObject } from "../util/json.ts";
 import { parseJsonc } from "../util/jsonc.ts";
+import type { Logger } from "../util/logger.ts";
+import { messageOf } from "../util/message-of.ts";
+import { excerpt } from "../util/printable.ts";
 import { type AgentDescriptor, agent, agentOptionsShape, agentUrl } from "./agent.ts";
 
 const entryFields = z.strictObject({
@@ -32,8 +35,24 @@ const config = z.object({ agents: z.record(z.string(), entry) });
  * parseAgentsConfig('{ "agents": { "desk": { "url": "https://desk.example", "timeout": 60000 } } }');
  */
 export function parseAgentsConfig(json: unknown): AgentDescriptor[] {
-  const parsed = typeof json === "string" || json instanceof Uint8Array ? parseJsonc(json) : json;
-  const block = blockOf(parsed ?? {});
+  return agentsIn(blockOf(json));
+}
+
+/** The same, but an entry with a mistake is logged and left out, so that it harms no other. */
+export function soundAgentsIn(json: unknown, logger: Logger): AgentDescriptor[] {
+  const block = blockOf(json);
+  if (!isJsonObject(block)) return agentsIn(block);
+  return Object.entries(block).flatMap(([label, written]) => {
+    try {
+      return agentsIn({ [label]: written });
+    } catch (error) {
+      logger.warn(`The agent "${excerpt(label)}" gives no tools. ${messageOf(error)}`);
+      return [];
+    }
+  });
+}
+
+function agentsIn(block: unknown): AgentDescriptor[] {
   const active = isJsonObject(block) ? Object.fromEntries(Object.entries(block).filter(isActive)) : block;
   const { agents } = checkShape(config, { agents: active }, "The agents config");
   return Object.values(agents).map(({ card, url, enabled, disabled, type, description, ...options }) =>
@@ -41,7 +60,8 @@ export function parseAgentsConfig(json: unknown): AgentDescriptor[] {
   );
 }
 
-function blockOf(json: unknown): unknown {
+function blockOf(given: unknown): unknown {
+  const json = (typeof given === "string" || given instanceof Uint8Array ? parseJsonc(given) : given) ?? {};
   if (!isJsonObject(json)) return json;
   if ("agents" in json) return json.agents ?? {};
   return "mcpServers" in json ? {} : json;

@@ -24,8 +24,10 @@ interface StandardResult {
 // Enough for a model to mend its call, without filling its window.
 const MAX_FAULTS = 5;
 
-export function checkedSchema(schema: object = { type: "object", properties: {} }): CheckedSchema {
+export function checkedSchema(given: object | null | undefined): CheckedSchema {
+  const schema = given ?? { type: "object", properties: {} };
   if ("~standard" in schema) return fromStandard(schema["~standard"] as StandardSchema);
+  if ("jsonSchema" in schema) return fromAiSdk(schema as Partial<CheckedSchema>);
   const jsonSchema = schema as JsonObject;
   return { jsonSchema, validate: async (value) => verdict(value, faultsIn(value, jsonSchema)) };
 }
@@ -37,6 +39,12 @@ function faultsIn(value: unknown, schema: JsonObject): string[] {
   } catch (error) {
     return [`The schema cannot be applied: ${messageOf(error)}`];
   }
+}
+
+/** The AI SDK's `jsonSchema()` checks nothing, unless it was given a `validate`. */
+function fromAiSdk({ jsonSchema, validate }: Partial<CheckedSchema>): CheckedSchema {
+  const checked = checkedSchema(jsonSchema);
+  return validate ? { ...checked, validate } : checked;
 }
 
 function fromStandard(standard: StandardSchema): CheckedSchema {

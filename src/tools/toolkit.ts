@@ -4,14 +4,14 @@ import type { Logger } from "../util/logger.ts";
 import { messageOf } from "../util/message-of.ts";
 import { excerpt } from "../util/printable.ts";
 import { type AgentLike, type AgentOptions, agentLabel, cardOf, describeAgent, identityOf } from "./agent.ts";
-import { parseAgentsConfig } from "./agents-config.ts";
+import { soundAgentsIn } from "./agents-config.ts";
 import { checkedSchema } from "./checked-schema.ts";
 import { withDistinctNames } from "./names.ts";
 import { toolsOfCard } from "./skill-tools.ts";
 import { failure, runTool, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
 
 export interface ToolkitOptions {
-  /** Local tools, and conversation tools. They come first, so they keep a contested name. */
+  /** Local tools, and conversation tools. One that has the name of an agent's tool takes its place. */
   tools?: readonly Tool[];
   agents?: readonly AgentLike[];
   /** An agents config, as text, as an object, or as `parseAgentsConfig` gave it. It comes last. */
@@ -32,7 +32,9 @@ export interface ToolkitOptions {
  */
 export async function createToolkit(options: ToolkitOptions = {}): Promise<Toolkit> {
   const { agents = [], config } = options;
-  const configured = config === undefined ? [] : Array.isArray(config) ? config : parseAgentsConfig(config);
+  if (!Array.isArray(agents))
+    throw new ConfigError("`agents` is a list of URLs or descriptors. A block goes in `config`.");
+  const configured = Array.isArray(config) ? config : soundAgentsIn(config, options.logger ?? console);
   const toolkit = new Toolkit(options);
   await toolkit.addAgents([...agents, ...configured]);
   return toolkit;
@@ -42,6 +44,7 @@ export async function createToolkit(options: ToolkitOptions = {}): Promise<Toolk
 export class Toolkit {
   readonly #tools = new Map<string, Tool>();
   readonly #agents = new Set<string>();
+  readonly #localNames: ReadonlySet<string>;
   readonly #closing = new AbortController();
   readonly #signal: AbortSignal;
   readonly #logger: Logger;
@@ -51,6 +54,7 @@ export class Toolkit {
     this.#logger = logger;
     tools.forEach(assertTool);
     this.#add([...new Set(tools)]);
+    this.#localNames = new Set(tools.map(({ name }) => name));
   }
 
   tools(): Tool[] {
@@ -71,7 +75,7 @@ export class Toolkit {
     for (const found of await Promise.all(agents.map((agent) => this.#resolve(agent)))) {
       if (!found || this.#agents.has(found.key)) continue;
       this.#agents.add(found.key);
-      this.#add(found.tools);
+      this.#add(this.#withoutReplaced(found.tools));
     }
     return this;
   }
@@ -96,6 +100,14 @@ export class Toolkit {
     for (const tool of withDistinctNames(tools, this.#tools.keys())) this.#tools.set(tool.name, tool);
   }
 
+  /** A local tool of the same name may be a guard around the agent's. Under another name, a model could go round it. */
+  #withoutReplaced(tools: readonly Tool[]): Tool[] {
+    const replaced = tools.filter(({ name }) => this.#localNames.has(name));
+    for (const { name } of replaced)
+      this.#logger.warn(`An agent's tool ${name} is left out: a local tool has its name.`);
+    return tools.filter((tool) => !replaced.includes(tool));
+  }
+
   async #resolve(agent: AgentLike): Promise<{ key: string; tools: Tool[] } | undefined> {
     let label = "given";
     try {
@@ -113,6 +125,12 @@ export class Toolkit {
 function assertTool(tool: unknown, index: number): void {
   if (!isJsonObject(tool) || typeof tool.name !== "string" || typeof tool.execute !== "function") {
     throw new ConfigError(`tools[${index}] needs a \`name\` and an \`execute\` function. An agent goes in \`agents\`.`);
+  }
+  // Spread from the AI SDK's `tool()`, it would run with nobody asked.
+  if (tool.needsApproval && !tool.requiresApproval) {
+    throw new ConfigError(
+      `tools[${index}] has \`needsApproval\`, which is not read. Write \`requiresApproval: true\`.`,
+    );
   }
   checkedSchema(tool.inputSchema as object | undefined);
 }

@@ -15,3 +15,12 @@ export interface ContextMemory {
 export interface RemembersContext {
   contextMemory: ContextMemory | undefined;
 }
+
+/** A corner of a memory, whose keys meet no other's. The memory is asked for on first use. */
+export function memoryUnder(prefix: string, memory: () => ContextMemory): ContextMemory {
+  return {
+    read: (key) => memory().read(prefix + key),
+    append: (key, entry) => memory().append(prefix + key, entry),
+    replace: (key, entry) => memory().replace(prefix + key, entry),
+  };
+}

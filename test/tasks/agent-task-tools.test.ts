@@ -1,6 +1,7 @@
 import { AgentTask, type AgentTaskInput } from "@workglow/a2a/tasks";
 import { Task, TaskRegistry, WhileTask } from "@workglow/task-graph";
 import { Container, HUMAN_CONNECTOR, type IHumanRequest, type IHumanResponse, ServiceRegistry } from "@workglow/util";
+import { jsonSchema } from "ai";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { startScriptedModel, transcriptOf } from "../support/scripted-model.ts";
@@ -48,14 +49,23 @@ describe("a tool", () => {
     expect(offered[0]?.parameters).toMatchObject({ properties: { a: { type: "number" } } });
   });
 
-  test("gives its error to the model, which goes on", async () => {
+  test("may have the AI SDK's jsonSchema(), which is checked too", async () => {
+    const { tool, calls } = adder(jsonSchema({ type: "object", properties: { a: { type: "number" } } }));
+    const { offered } = await call("add", { a: "x" }, { tools: [tool] });
+    expect([offered[0]?.parameters.properties, calls]).toEqual([{ a: { type: "number" } }, []]);
+  });
+
+  test.each([
+    [new Error("disk full"), "disk full"],
+    [new RangeError(), "RangeError"],
+    [{ code: 5 }, '{"code":5}'],
+  ])("gives its error to the model, which goes on: %o", async (thrown, words) => {
     const { read, output } = await call(
       "boom",
       {},
-      { tools: [{ name: "boom", execute: () => Promise.reject(new Error("disk full")) }] },
+      { tools: [{ name: "boom", execute: () => Promise.reject(thrown) }] },
     );
-    expect(read).toBe("tool: disk full");
-    expect(output.text).toBe("done");
+    expect([read, output.text]).toEqual([`tool: ${words}`, "done"]);
   });
 
   test("that the model invented is an error for the model", async () => {
@@ -150,6 +160,11 @@ describe("approval", () => {
     const error = await call("add", { a: 2 }, { tools: guarded(tool) }).catch((e) => e);
     expect(error.message).toContain("nobody to ask");
     expect(calls).toEqual([]);
+  });
+
+  test("in the AI SDK's spelling is an error, rather than a call that nobody approved", async () => {
+    const tools = [{ ...adder().tool, needsApproval: true }];
+    await expect(call("add", { a: 2 }, { tools })).rejects.toThrow("requiresApproval");
   });
 
   test("is not asked for arguments that are invalid", async () => {

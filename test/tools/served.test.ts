@@ -1,5 +1,5 @@
 import { startA2AHttpServer } from "@workglow/a2a/server";
-import { RemoteAgent } from "@workglow/a2a/tasks";
+import { RemoteAgent, registerA2ATasks } from "@workglow/a2a/tasks";
 import { conversationTool } from "@workglow/a2a/tools";
 import { expect, test } from "vitest";
 import { startScriptedModel } from "../support/scripted-model.ts";
@@ -63,6 +63,19 @@ test.each<[string, (url: string) => unknown]>([
   await call("desk", { message: "mine again" }, first.contextId);
   expect(JSON.parse(borrowed.text).error).toBe("invalid_arguments");
   expect(desk.heard.map(({ contextId }) => contextId)).toEqual([undefined, undefined, conversation_id]);
+});
+
+test("two callers never share a conversation of a sub-agent's tool", async () => {
+  registerA2ATasks();
+  const desk = await keep(startTalkingPeer());
+  const ask = { toolCalls: [{ name: "desk", args: { message: "hi" } }] };
+  const { model } = await keep(startScriptedModel(({ messages }) => (messages.at(-1)?.role === "tool" ? "ok" : ask)));
+  const tools = [conversationTool(desk.url, { name: "desk" })];
+  const call = await serveTools([{ type: "AgentTask", name: "sub", defaults: { model, tools } }]);
+  const { contextId } = await call("sub", { prompt: "mine" });
+  await call("sub", { prompt: "theirs" });
+  await call("sub", { prompt: "mine again" }, contextId);
+  expect(desk.heard.map((heard) => Boolean(heard.contextId))).toEqual([false, false, true]);
 });
 
 test("a stateless tool continues only the ids that it gave to this caller", async () => {

@@ -181,17 +181,29 @@ describe("a toolkit", () => {
     expect(namesOf((await createToolkit({ agents })).tools())).toEqual(["a", "b"]);
   });
 
-  test("gives a contested name to local tools, then agents, then the config", async () => {
+  test("gives a contested name to agents before the config, and numbers the later", async () => {
     const [given, configured] = [await start({}, () => "given"), await start({}, () => "configured")];
+    const toolkit = await createToolkit({ config: { agents: { c: { url: configured.url } } }, agents: [given.url] });
+    const results = [FORECAST, `${FORECAST}_2`].map((name) => toolkit.execute(name, { task: "?" }));
+    expect(await Promise.all(results)).toMatchObject([{ output: "given" }, { output: "configured" }]);
+  });
+
+  test("lets a local tool take the place of an agent's, and says so", async () => {
+    const { logger, warnings } = quiet();
+    const { url } = await start({ skills: [{ id: "forecast" }, { id: "alerts" }] });
     const tools = [{ name: FORECAST, execute: () => "local" }];
-    const toolkit = await createToolkit({
-      config: { agents: { c: { url: configured.url } } },
-      agents: [given.url],
-      tools,
-    });
-    const results = await Promise.all(toolkit.tools().map(({ name }) => toolkit.execute(name, { task: "?" })));
-    expect(results.map(({ output }) => output)).toEqual(["local", "given", "configured"]);
+    const toolkit = await createToolkit({ agents: [url], tools, logger });
+    expect(namesOf(toolkit.tools())).toEqual([FORECAST, "weather-desk_alerts"]);
     expect(toolkit.get(FORECAST)).toBe(tools[0]);
+    expect(warnings).toEqual([expect.stringContaining(FORECAST)]);
+  });
+
+  test("logs a config's entry that has a mistake, and keeps the rest", async () => {
+    const { logger, warnings } = quiet();
+    const config = { agents: { broken: { headers: {} }, desk: (await start()).url } };
+    expect(namesOf((await createToolkit({ config, logger })).tools())).toEqual([FORECAST]);
+    expect(warnings).toEqual([expect.stringContaining("agents.broken: needs the agent's URL")]);
+    await expect(createToolkit({ agents: config.agents as never })).rejects.toThrow("goes in `config`");
   });
 
   test("adds an agent once, however its URL is written, and takes more later", async () => {

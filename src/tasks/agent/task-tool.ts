@@ -3,7 +3,9 @@ import type { ServiceRegistry } from "@workglow/util";
 import type { Tool } from "../../tools/tool.ts";
 import { isHostPort } from "../../util/binding/host-ports.ts";
 import { portsOf, requiredOf } from "../../util/binding/port-schema.ts";
+import { memoryUnder } from "../../util/context-memory.ts";
 import type { JsonObject } from "../../util/json.ts";
+import { ModelTask } from "./model-task.ts";
 
 /** A registered task as a tool. The model sets the ports that `defaults` leaves open. */
 export interface TaskToolEntry {
@@ -27,8 +29,9 @@ export function taskTool(TaskClass: TaskClass, entry: TaskToolEntry, registry: S
     ([name, port]) => !Object.hasOwn(defaults, name) && !isHostPort(name, port),
   );
   const open = new Set(ports.map(([name]) => name));
+  const name = entry.name ?? entry.type;
   return {
-    name: entry.name ?? entry.type,
+    name,
     description: entry.description ?? (sample.description || sample.title),
     inputSchema: {
       type: "object",
@@ -36,9 +39,12 @@ export function taskTool(TaskClass: TaskClass, entry: TaskToolEntry, registry: S
       required: requiredOf(schema).filter((name) => open.has(name)),
     },
     requiresApproval: entry.requiresApproval ?? false,
-    execute(args, context) {
+    execute(args, { signal, memory } = {}) {
       const input = Object.fromEntries(Object.entries(args).filter(([name]) => open.has(name)));
-      return create().run(input, { registry, signal: context?.signal });
+      const task = create();
+      // Left without the caller's memory, a sub-agent's conversation tools would be shared by all callers.
+      if (task instanceof ModelTask && memory) task.contextMemory = memoryUnder(`tools/${name}/`, () => memory);
+      return task.run(input, { registry, signal });
     },
   };
 }
