@@ -33,8 +33,12 @@ test("quotes in a name are doubled", async () => {
   expect(tenant.seen.at(-1)?.path).toMatch(/support-key\/4$/);
 });
 
-test("an override replaces the name and the folder", async () => {
-  const overrides = { "process.Help Desk": { name: "Closer", folderPath: "Sales" } };
+test.each([
+  { "process.Help Desk": { name: "Closer", folderPath: "Sales" } },
+  { "process.Help Desk": { name: "Closer", folder_path: "Sales" } },
+  { "process.desk": { name: "Closer", folder: "Sales" } },
+])("an override replaces the name and the folder: %j", async (written) => {
+  const overrides = written as UiPathAgentToolOptions["overrides"];
   const { tenant, say } = await setUp({ overrides }, { UIPATH_FOLDER_PATH: undefined });
   await say();
   expect(tenant.seen.at(-1)?.path).toMatch(/sales-key\/6$/);

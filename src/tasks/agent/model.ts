@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { resolveCredential, type ServiceRegistry } from "@workglow/util";
 import { APICallError, RetryError } from "ai";
-import { credentialKeysIn, readEnv, replaceReferences } from "../../util/env.ts";
+import { credentialKeysIn, optionalEnv, readEnv, replaceReferences } from "../../util/env.ts";
 import { ConfigError } from "../../util/errors/index.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
@@ -26,7 +26,7 @@ export async function resolveModel(setting: ModelSetting, registry: ServiceRegis
   const written = readServedModel(setting);
   const name = await expand(written.name, registry);
   const ownKey = written.apiKey === undefined ? undefined : await expand(written.apiKey, registry);
-  const apiKey = (ownKey ?? (written.baseUrl ? undefined : environment("OPENAI_API_KEY")))?.trim();
+  const apiKey = (ownKey ?? (written.baseUrl ? undefined : optionalEnv("OPENAI_API_KEY")))?.trim();
   const baseURL = written.baseUrl ? await expand(written.baseUrl, registry) : defaultUrl(name, apiKey);
   const where = written.baseUrl ? "The model's baseUrl" : "OPENAI_BASE_URL";
   if (!/^https?:\/\//i.test(baseURL) || !URL.canParse(baseURL)) {
@@ -47,12 +47,8 @@ async function expand(written: string, registry: ServiceRegistry): Promise<strin
   });
 }
 
-function environment(name: string): string | undefined {
-  return globalThis.process?.env?.[name]?.trim() || undefined;
-}
-
 function defaultUrl(name: string, apiKey: string | undefined): string {
-  const url = environment("OPENAI_BASE_URL") ?? (apiKey && OPENAI_URL);
+  const url = optionalEnv("OPENAI_BASE_URL") ?? (apiKey && OPENAI_URL);
   if (url) return url;
   throw new ConfigError(
     `There is no server for the model "${excerpt(name)}". Set OPENAI_BASE_URL (for Ollama, ` +

@@ -43,12 +43,15 @@ const conversing = { ...named, stateless: z.boolean().optional() };
 const agentEntry = z.strictObject({ type: z.string().optional(), agent: agentUrl, ...agentOptionsShape });
 const conversationEntry = agentEntry.extend(conversing);
 const taskEntry = z.strictObject({ ...named, defaults: object.optional(), config: object.optional() });
+const override = z
+  .object({ name: z.string(), folderPath: z.string(), folder_path: z.string(), folder: z.string() })
+  .partial();
 const uipathEntry = z.strictObject({
   ...conversing,
   name: z.string().min(1),
   processName: z.string().optional(),
   cachedCard: object.optional(),
-  overrides: z.record(z.string(), z.object({ name: z.string(), folderPath: z.string() }).partial()).optional(),
+  overrides: z.record(z.string(), override).optional(),
 });
 
 /** Reads the entries, with no I/O. A mistake throws; a tool of an unknown type is skipped with a warning. */

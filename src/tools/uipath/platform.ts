@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { optionalEnv } from "../../util/env.ts";
 import { ConfigError } from "../../util/errors/index.ts";
 
 /** Where one of the platform's services is, and the headers that it takes. */
@@ -10,22 +11,18 @@ export interface Service {
 // A look-up is one small read, and a tool call waits for it.
 const LOOKUP_TIMEOUT_MS = 30_000;
 
-export function setting(name: string): string | undefined {
-  return globalThis.process?.env?.[name]?.trim() || undefined;
-}
-
 /** A service under `UIPATH_URL`, or at its own override, which bypasses the gateway that would name the tenant. */
 export function service(name: "orchestrator" | "agenthub"): Service {
-  const token = setting("UNATTENDED_USER_ACCESS_TOKEN") ?? setting("UIPATH_ACCESS_TOKEN");
+  const token = optionalEnv("UNATTENDED_USER_ACCESS_TOKEN") ?? optionalEnv("UIPATH_ACCESS_TOKEN");
   if (!token) throw new ConfigError("There is no UiPath access token: set UIPATH_ACCESS_TOKEN.");
   // A header error would quote the value.
   if (/[^\x21-\x7e]/.test(token)) throw new ConfigError("The UiPath access token holds a space or a line break.");
   const headers: Record<string, string> = { Authorization: `Bearer ${token}` };
 
-  const override = setting(`UIPATH_SERVICE_URL_${name.toUpperCase()}`);
+  const override = optionalEnv(`UIPATH_SERVICE_URL_${name.toUpperCase()}`);
   if (!override) return { url: `${tenantUrl()}/${name}_`, headers };
-  const tenant = setting("UIPATH_TENANT_ID");
-  const account = setting("UIPATH_ORGANIZATION_ID");
+  const tenant = optionalEnv("UIPATH_TENANT_ID");
+  const account = optionalEnv("UIPATH_ORGANIZATION_ID");
   if (tenant) headers["x-uipath-internal-tenantid"] = tenant;
   if (account) headers["x-uipath-internal-accountid"] = account;
   return { url: override.replace(/\/+$/, ""), headers };
@@ -61,7 +58,7 @@ export async function readOrchestrator<T>({ path, query, headers, shape, signal 
 }
 
 function tenantUrl(): string {
-  const url = setting("UIPATH_URL");
+  const url = optionalEnv("UIPATH_URL");
   if (!url) throw new ConfigError("Set UIPATH_URL to the tenant's URL, such as https://cloud.uipath.com/org/tenant.");
   return url.replace(/\/+$/, "");
 }

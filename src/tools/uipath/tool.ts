@@ -1,10 +1,20 @@
 import { RemoteAgent } from "../../client/index.ts";
+import { optionalEnv } from "../../util/env.ts";
 import { ConfigError } from "../../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import type { Peer } from "../conversation/call.ts";
 import { ConversationTool, type ConversationToolOptions } from "../conversation/tool.ts";
-import { service, setting } from "./platform.ts";
+import { service } from "./platform.ts";
 import { findRelease, type Release } from "./release.ts";
+
+/** Where a process is instead. */
+interface Override {
+  name?: string | undefined;
+  folderPath?: string | undefined;
+  /** The same as `folderPath`, as is `folder_path`, which UiPath's Python SDK writes. */
+  folder?: string | undefined;
+  folder_path?: string | undefined;
+}
 
 export interface UiPathAgentToolOptions extends ConversationToolOptions {
   name: string;
@@ -12,8 +22,8 @@ export interface UiPathAgentToolOptions extends ConversationToolOptions {
   processName?: string | undefined;
   /** The agent's card, saved earlier. It gives the description and the protocol version. */
   cachedCard?: JsonObject | undefined;
-  /** UiPath's resource overwrites. `process.<processName>` replaces the name and the folder. */
-  overrides?: Record<string, { name?: string | undefined; folderPath?: string | undefined }> | undefined;
+  /** UiPath's resource overwrites. `process.<processName>`, or else `process.<name>`, replaces the name and the folder. */
+  overrides?: Record<string, Override> | undefined;
 }
 
 /**
@@ -44,17 +54,19 @@ function uipathPeer(options: UiPathAgentToolOptions): Peer {
 }
 
 function locate({ name, processName, overrides }: UiPathAgentToolOptions, signal?: AbortSignal): Promise<Release> {
-  if (!processName?.trim()) throw new ConfigError(`The tool "${name}" has no process name: set processName.`);
-  const override = overrides?.[`process.${processName}`];
-  const folderPath = override?.folderPath || setting("UIPATH_FOLDER_PATH");
+  const override = overrides?.[`process.${processName}`] ?? overrides?.[`process.${name}`] ?? {};
+  const published = override.name || processName;
+  if (!published?.trim()) throw new ConfigError(`The tool "${name}" has no process name: set processName.`);
+  const folderPath =
+    override.folderPath || override.folder_path || override.folder || optionalEnv("UIPATH_FOLDER_PATH");
   if (!folderPath) throw new ConfigError("There is no execution folder to find the agent in: set UIPATH_FOLDER_PATH.");
-  return findRelease(override?.name || processName, folderPath, signal);
+  return findRelease(published, folderPath, signal);
 }
 
 /** A cached card may come from another tenant or release, so its own endpoints are never used. */
-function cardAt(url: string, { name, cachedCard = {} }: UiPathAgentToolOptions): JsonObject {
-  const supportedInterfaces = [{ url, protocolBinding: "JSONRPC", protocolVersion: versionOf(cachedCard) }];
-  return { name, capabilities: cachedCard.capabilities ?? {}, supportedInterfaces };
+function cardAt(url: string, { name, cachedCard }: UiPathAgentToolOptions): JsonObject {
+  const supportedInterfaces = [{ url, protocolBinding: "JSONRPC", protocolVersion: versionOf(cachedCard ?? {}) }];
+  return { name, capabilities: cachedCard?.capabilities ?? {}, supportedInterfaces };
 }
 
 /** 1.0 wherever the card offers it. */
