@@ -13,6 +13,8 @@ import { outcomeOf } from "./outcome.ts";
 export type ChatOptions = RouterSettings & {
   /** Milliseconds for one exchange, from the moment it is sent. */
   timeout?: number | undefined;
+  /** The default for each `send`. */
+  endExchange?: boolean | undefined;
   /** Has the human connector, for tools that require approval. */
   registry?: ServiceRegistry | undefined;
   /** Hears of the local model's tools that are skipped. The default is the console. */
@@ -44,6 +46,7 @@ export function createChat(options: ChatOptions): Chat {
 export class Chat {
   readonly #settings: RouterSettings;
   readonly #timeout: number;
+  readonly #endExchange: boolean | undefined;
   readonly #registry: ServiceRegistry;
   readonly #logger: Logger;
   #session = newSession();
@@ -53,6 +56,7 @@ export class Chat {
     timeout = DEFAULT_TIMEOUT_MS,
     registry = globalServiceRegistry,
     logger = console,
+    endExchange,
     ...settings
   }: ChatOptions) {
     if (!Array.isArray(settings.agents)) throw new ConfigError("A chat needs `agents`: a list of URLs or descriptors.");
@@ -61,8 +65,15 @@ export class Chat {
     const { tools, agents, config } = planTools(settings.tools ?? [], registry, logger);
     this.#settings = { ...settings, tools: [...tools, ...agents, ...config] };
     this.#timeout = Math.min(timeout, MAX_TIMEOUT_MS);
+    this.#endExchange = endExchange;
     this.#registry = registry;
     this.#logger = logger;
+  }
+
+  /** An agent has asked a question, and the next message answers it. */
+  get isWaiting(): boolean {
+    const { waiting } = this.#session;
+    return waiting !== "local" && Boolean(waiting?.taskId);
   }
 
   /** Changes whom later messages may go to. Agents that stay keep their contexts. */
@@ -87,7 +98,7 @@ export class Chat {
   }
 
   /** Starts an exchange. It waits for the one before it, whose answer may decide where this one goes. */
-  send(text: string, { agent, ...options }: SendOptions): Exchange {
+  send(text: string, { agent, endExchange = this.#endExchange, ...options }: SendOptions): Exchange {
     const session = this.#session;
     const work: Work = (post, signal) => {
       post({ type: "start", text });
@@ -102,7 +113,7 @@ export class Chat {
       this.#lastTurn = turn;
       return turn;
     };
-    return new Exchange(work, options, this.#timeout);
+    return new Exchange(work, { ...options, endExchange }, this.#timeout);
   }
 
   #host(post: (event: ChatEventBody) => void, signal: AbortSignal): RouterHost {

@@ -43,7 +43,8 @@ export async function chat(options: ChatCommandOptions): Promise<void> {
     return true;
   });
   for await (const line of linesOf(input)) {
-    const [, name, text = line] = ADDRESSED.exec(line) ?? [];
+    // An answer to a question may well start with @.
+    const [, name, text = line] = (!conversation.isWaiting && ADDRESSED.exec(line)) || [];
     running = conversation.send(text, { agent: name, onEvent });
     await running.done;
     running = undefined;

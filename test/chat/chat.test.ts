@@ -2,6 +2,7 @@ import { type Chat, type ChatEvent, createChat, type SendOptions } from "@workgl
 import { startA2AHttpServer } from "@workglow/a2a/server";
 import { describe, expect, test } from "vitest";
 import { type Script, startScriptedModel, transcriptOf } from "../support/scripted-model.ts";
+import { completes, refuse, scriptedPeer } from "../support/scripted-peer.ts";
 import { downUrl, type Said, startTalkingPeer } from "../support/talking-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 
@@ -94,6 +95,21 @@ describe("a chat", () => {
     await weather.close();
     expectFault(await say(chat, "Pune"), "agent_failed");
     expect((await say(chat, "news")).at(-2)).toMatchObject({ type: "answer", text: "re: news" });
+  });
+
+  test("starts a new context with an agent that has forgotten the old one", async () => {
+    const SendMessage = [completes("one"), refuse(-32001, "Task not found"), completes("two")];
+    const peer = await keep(scriptedPeer({ on: { SendMessage } }));
+    const chat = createChat({ agents: [peer.origin] });
+    await say(chat, "a");
+    expect((await say(chat, "b")).at(-2)).toMatchObject({ type: "answer", text: "two" });
+    expect(peer.messages().map(({ contextId }) => Boolean(contextId))).toEqual([false, true, false]);
+  });
+
+  test("can leave every exchange's end to its consumer", async () => {
+    const chat = createChat({ agents: [(await twoAgents()).weather.url], endExchange: false });
+    expect((await say(chat, "rain")).at(-1)?.type).toBe("answer");
+    expect((await say(chat, "rain", { endExchange: true })).at(-1)?.type).toBe("end");
   });
 
   test("takes an agent by name, and follows a change of agents", async () => {

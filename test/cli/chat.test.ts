@@ -56,6 +56,11 @@ test("piped lines are routed, a question is answered, and an agent that is down 
   expect(code).toBe(0);
 });
 
+test("an answer that starts with @ goes to the task that asked", async () => {
+  const { out } = await pipe("rain?\n@home in Pune\n", ["--agent", (await startWeather()).url]);
+  expect(out).toBe("Weather Desk: Which city?\nWeather Desk: re: @home in Pune\n");
+});
+
 test.each([":q", "quit"])("%s leaves, while the input is still open", async (word) => {
   const weather = await startWeather();
   const { child, ended } = await startChat(["--agent", weather.url]);

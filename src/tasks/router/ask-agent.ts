@@ -6,7 +6,7 @@ import { AgentRequestError, TaskFinishedError } from "../../util/errors/index.ts
 import type { Destination } from "./choose.ts";
 import type { RouterSession } from "./session.ts";
 
-const { INVALID_PARAMS } = A2A_ERROR_CODE;
+const { INVALID_PARAMS, TASK_NOT_FOUND } = A2A_ERROR_CODE;
 
 interface Listener {
   signal: AbortSignal;
@@ -34,8 +34,13 @@ export async function askAgent(
       if (!to.taskId || to.taskId === session.contexts[key]) delete session.contexts[key];
       return askAgent({ ...to, taskId: undefined }, prompt, session, listener);
     }
+    // An agent that has forgotten the context, as after a restart, would refuse every later message to it.
+    if (!to.taskId && session.contexts[key] && isRefusal(error, TASK_NOT_FOUND)) {
+      delete session.contexts[key];
+      return askAgent(to, prompt, session, listener);
+    }
     // A task that refuses an answer still waits for one.
-    if (to.taskId && error instanceof AgentRequestError && error.code === INVALID_PARAMS) session.waiting = waiting;
+    if (to.taskId && isRefusal(error, INVALID_PARAMS)) session.waiting = waiting;
     throw error;
   }
 }
@@ -47,6 +52,10 @@ export function isWaitingReply({ taskState }: Reply): boolean {
 /** Our server fails such a task with this code, and replays the turn when its context goes on. */
 export function hitRoundLimit({ statusMetadata }: Reply): boolean {
   return statusMetadata.code === "max_rounds";
+}
+
+function isRefusal(error: unknown, code: number): boolean {
+  return error instanceof AgentRequestError && error.code === code && !error.wasAccepted;
 }
 
 function exchange(
