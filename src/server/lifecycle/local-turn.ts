@@ -55,8 +55,8 @@ export class LocalTurn implements Observer, SlotUser {
     return this.#execution;
   }
 
-  readonly #isFirst = (head: Head): boolean => this.#is(head.turns[0]);
-  readonly #isInLine = (head: Head): boolean => head.turns.some((ticket) => this.#is(ticket));
+  readonly #isFirst = (head: Head): boolean => this.is(head.turns[0]);
+  readonly #isInLine = (head: Head): boolean => head.turns.some((ticket) => this.is(ticket));
 
   /** Runs a new task's first turn before anything is stored, since nobody else can know of it. Needs a free slot. */
   runAtOnce(entries: Entry[]): void {
@@ -69,7 +69,7 @@ export class LocalTurn implements Observer, SlotUser {
   /** Asks for a slot, and then for the turn, if no other is ahead of it. */
   claim(): void {
     const first = this.task.record.head.turns[0];
-    if (this.#phase !== "behind" || (first && !this.#is(first))) return;
+    if (this.#phase !== "behind" || (first && !this.is(first))) return;
     this.#phase = "claiming";
     // A caller that will have to wait gets the task's id meanwhile, and so a way to cancel.
     if (this.#host.slots.free === 0)
@@ -138,7 +138,7 @@ export class LocalTurn implements Observer, SlotUser {
   handleEvent(): void {
     const { head } = this.task.record;
     const watched = this.task.observers.some((observer) => observer instanceof Subscription);
-    if (watched || head.push.length > 0 || head.turns.some((ticket) => this.#is(ticket) && ticket.detached)) return;
+    if (watched || head.push.length > 0 || head.turns.some((ticket) => this.is(ticket) && ticket.detached)) return;
     if (!this.#execution?.output.settled) this.stop("hung_up");
   }
 
@@ -160,7 +160,8 @@ export class LocalTurn implements Observer, SlotUser {
     this.#end();
   }
 
-  #is(ticket: Ticket | undefined): boolean {
+  /** Whether a ticket in the task's line is this turn's. */
+  is(ticket: Ticket | undefined): boolean {
     if (ticket?.id !== this.ticket.id || ticket.attempt !== this.ticket.attempt) return false;
     // Two replicas may go for the same job, and it is no longer the loser's to stop or to give up.
     return ticket.stage !== "started" || ticket.runner === this.#host.replica;

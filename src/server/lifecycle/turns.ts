@@ -83,9 +83,8 @@ export class Turns implements TurnHost {
     });
     const referenceTasks = await this.referencedBy(request.message, call);
     if (this.draining) throw shuttingDown();
-    const current = task.record.head.turns[0];
-    const taken = task.observers.some((other) => other instanceof LocalTurn && other.ticket === ticket);
-    if (current !== ticket || taken) return;
+    const taken = task.observers.some((other) => other instanceof LocalTurn && other.is(ticket));
+    if (taken || task.closed || task.record.head.turns[0] !== ticket) return;
     const message = copyMessage(request.message, task);
     const turn = this.add(task, ticket, { request: { ...request, message }, call, referenceTasks });
     await new Promise<void>((resolve) => {

@@ -24,13 +24,15 @@ interface Kept {
 }
 
 /**
- * Keeps the most recently touched tasks in memory. A running task is never dropped, and does not count.
+ * Keeps the most recently touched tasks in memory. A task that is running, or that owes a push notification, is never
+ * dropped, and does not count.
  *
  * @example
  * await startA2AHttpServer({ descriptor, token, taskStore: new BoundedTaskStore({ maxTasks: 10_000 }) });
  */
 export class BoundedTaskStore implements Store {
-  readonly chunkInterval = 0;
+  /** No reader can tell, and a burst is then a few batches rather than one for each chunk. */
+  readonly chunkInterval = 1;
   readonly #running = new Map<string, Kept>();
   readonly #idle: LRUCache<string, Kept>;
   readonly #memory: BoundedMemory;
@@ -60,7 +62,7 @@ export class BoundedTaskStore implements Store {
     batches.push({ version, entries });
     let bytes = earlier?.bytes ?? 0;
     for (const entry of entries) bytes += sizeOfEntry(entry);
-    if (summary.runner === undefined) {
+    if (summary.runner === undefined && summary.courier === undefined) {
       if (earlier) this.#running.delete(id);
       // A task that is over the limit by itself stays until the next one comes, so that its caller can fetch it.
       this.#idle.set(id, { summary, batches, bytes }, { size: Math.min(bytes, this.#maxBytes) });

@@ -18,8 +18,8 @@ export class SdkStore implements Store {
     this.#tasks = tasks;
   }
 
-  async read(id: string, after: number, call = new ServerCallContext()): Promise<TaskLog | undefined> {
-    if (after > 0) return this.#logs.read(id, after);
+  async read(id: string, after: number, call?: ServerCallContext): Promise<TaskLog | undefined> {
+    if (after > 0 || !call) return this.#logs.read(id, after);
     const log = await this.#logs.read(id, 0);
     const known = TaskRecord.of(log?.batches ?? []);
     if (known.head.turns.length > 0) return log;

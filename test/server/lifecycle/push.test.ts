@@ -1,3 +1,4 @@
+import { BoundedTaskStore } from "@workglow/a2a/server";
 import { expect, test } from "vitest";
 import { isPublic } from "../../../src/server/lifecycle/push/guard.ts";
 import { forever, type Json, saying, serveAgent, until } from "../../support/http-agent.ts";
@@ -41,6 +42,14 @@ stores.describeEach("push notifications", (create) => {
     expect(outline(webhook.delivered)).toEqual(["task", "WORKING", "echo: hi", "COMPLETED"]);
   });
 
+  test("tell of a task that was over in its first instant", async () => {
+    const webhook = await keep(startWebhook());
+    const agent = await serveAgent({ taskStore: await create(), push }, (turn) => turn.status("REJECTED"));
+    await callsTo(agent).send("hi", {}, pushingTo(webhook.url));
+    await heard(webhook, "REJECTED");
+    expect(outline(webhook.delivered)).toEqual(["task", "WORKING", "REJECTED"]);
+  });
+
   test("have configs that can be made, read, listed and deleted", async () => {
     const [kept, dropped] = [await keep(startWebhook()), await keep(startWebhook())];
     const { passed, open } = gate();
@@ -74,6 +83,20 @@ stores.describeDatabases("a push notification that is still owed", (create) => {
     await heard(webhook, "COMPLETED");
     expect(outline(webhook.delivered)).toEqual(["task", "WORKING", "echo: hi", "COMPLETED"]);
   });
+});
+
+test("a task that owes a notification is not dropped from a full store", async () => {
+  const webhook = await keep(startWebhook());
+  webhook.answer = () => 503;
+  const { passed, open } = gate();
+  const calls = callsTo(await serveAgent({ push, taskStore: new BoundedTaskStore({ maxTasks: 1 }) }, () => passed));
+  const { id } = await calls.send("hi", {}, pushingTo(webhook.url));
+  open();
+  await calls.reach(id, "COMPLETED");
+  await calls.send("another");
+  webhook.answer = () => 200;
+  await heard(webhook, "COMPLETED");
+  expect(outline(webhook.delivered)).toEqual(["task", "WORKING", "COMPLETED"]);
 });
 
 test("are off by default, and a message that asks for them does not run", async () => {

@@ -1,8 +1,9 @@
-import { Task } from "@a2a-js/sdk";
+import { AgentCard, ListTasksRequest, Task } from "@a2a-js/sdk";
 import { InMemoryTaskStore, ServerCallContext, type TaskStore } from "@a2a-js/sdk/server";
 import { BoundedTaskStore } from "@workglow/a2a/server";
 import { afterEach, describe, expect, test } from "vitest";
-import { closeAgents, echo, forever, saying, serveAgent } from "../../support/http-agent.ts";
+import { Lifecycle } from "../../../src/server/lifecycle/index.ts";
+import { closeAgents, echo, executorOf, forever, saying, sdkSaying, serveAgent } from "../../support/http-agent.ts";
 import {
   AT_ONCE,
   callsTo,
@@ -21,9 +22,14 @@ const has = async (calls: TaskCalls, { id }: { id: string }): Promise<boolean> =
 
 describe("BoundedTaskStore", () => {
   test("keeps 1,000 tasks by default", async () => {
-    const calls = callsTo(await serveAgent());
-    for (let round = 0; round < 101; round++) await Promise.all(Array.from({ length: 10 }, () => calls.send("hi")));
-    expect((await calls.rpc("ListTasks", {})).result.totalSize).toBe(1000);
+    const lifecycle = new Lifecycle({
+      executor: executorOf(echo),
+      card: () => AgentCard.fromJSON({}),
+      logger: console,
+    });
+    const call = (): ServerCallContext => new ServerCallContext({ user: { userName: "ana", isAuthenticated: true } });
+    for (let count = 0; count < 1010; count++) await lifecycle.sendMessage(sdkSaying("hi"), call());
+    expect((await lifecycle.listTasks(ListTasksRequest.fromJSON({}), call())).totalSize).toBe(1000);
   });
 
   test("drops the task that was touched longest ago, and never a running one", async () => {

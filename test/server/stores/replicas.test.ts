@@ -2,7 +2,15 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import type { A2AServerOptions } from "@workglow/a2a/server";
 import { describe, expect, test } from "vitest";
 import { runFaults } from "../../support/fault-run.ts";
-import { forever, type Script, saying, serveAgent, type TestAgent, until } from "../../support/http-agent.ts";
+import {
+  DESCRIPTOR,
+  forever,
+  type Script,
+  saying,
+  serveAgent,
+  type TestAgent,
+  until,
+} from "../../support/http-agent.ts";
 import { noPostgres, POSTGRES } from "../../support/postgres.ts";
 import { replicasOf } from "../../support/replicas.ts";
 import { useStores } from "../../support/stores.ts";
@@ -112,6 +120,18 @@ describe.skipIf(noPostgres)(`replicas on ${POSTGRES}`, () => {
     await callsTo(a).stream("busy");
     await callsTo(a).reach((await callsTo(a).send("job", {}, AT_ONCE)).id, "COMPLETED");
     expect(b.turns.map((turn) => [turn.text, turn.request.context.user?.isAuthenticated])).toEqual([["job", true]]);
+  });
+
+  test("run a killed one's turn again only once, however many notice", async () => {
+    const taskStore = await stores.postgresUrl();
+    const replicas = await keep(replicasOf({ taskStore, limits: { replicaTimeout: 1500 } }));
+    const doomed = await replicas.start();
+    const { task } = await callsTo(doomed).stream("1 60000");
+    const options = { taskStore, limits: { replicaTimeout: 1500 }, descriptor: { ...DESCRIPTOR, idempotent: true } };
+    const others = await Promise.all([1, 2, 3].map(() => serveAgent(options)));
+    await doomed.kill();
+    expect(chunksOf(await callsTo(others[0] as TestAgent).reach(task.id, "COMPLETED"))).toEqual(["echo: 1 60000"]);
+    expect(others.flatMap((agent) => agent.turns)).toHaveLength(1);
   });
 
   test("end a killed one's turn, and tell its subscribers", async () => {
