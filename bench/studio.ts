@@ -1,5 +1,5 @@
 // How smoothly the studio's page draws in headless Chromium: `bun bench/studio.ts [drag|pan|stream]`.
-import { cpus } from "node:os";
+import { cpus, loadavg } from "node:os";
 import type { Browser, Page } from "playwright-core";
 import { launchChromium } from "../test/support/chromium.ts";
 import { closeAgents, serveAgent } from "../test/support/http-agent.ts";
@@ -56,7 +56,7 @@ async function measure(
   const dropped = `${((100 * gaps.filter((gap) => gap > DROPPED_MS).length) / gaps.length).toFixed(1)}%`;
   return {
     frames: gaps.length,
-    "CPU ms a frame": Number((cpu / gaps.length).toFixed(1)),
+    "CPU ms a round": Math.round(cpu / ROUNDS),
     "median ms": at(0.5),
     "p99 ms": at(0.99),
     "longest ms": at(1),
@@ -105,8 +105,10 @@ function streaming(tab: string) {
     return async () => {
       const next = runs + 1;
       await ui.page.keyboard.press("ControlOrMeta+Enter");
-      await ui.node("A2A agent").getByText(`run${next} `).waitFor({ timeout: 120_000 });
-      await ui.runIs("Done");
+      // A locator's search would itself be work for the page.
+      const isDone = (mark: string): unknown =>
+        document.querySelector('.node[data-status="done"]')?.textContent?.includes(mark);
+      await ui.page.waitForFunction(isDone, `run${next} `, { polling: 100, timeout: 120_000 });
     };
   };
 }
@@ -121,7 +123,9 @@ const agent = await serveAgent({ token: null }, async (turn) => {
 });
 const stream = graphOf([agentNode("stream", agent.cardUrl, "go")]);
 const browser = await launchChromium();
-console.log(`Chromium ${browser.version()}, no GPU, on ${cpus().length} × ${cpus()[0]?.model}; ${ROUNDS} rounds each`);
+console.log(
+  `Chromium ${browser.version()}, no GPU, on ${cpus().length} × ${cpus()[0]?.model}; ${ROUNDS} rounds each; load ${loadavg()[0]}`,
+);
 const CASES = {
   [`drag one of ${NODES} nodes`]: () => measure(browser, chains(), dragging(middleNode)),
   [`drag one of ${NODES} nodes, ports showing`]: () => measure(browser, chains(), dragging(middleNode, 7)),

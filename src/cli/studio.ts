@@ -1,6 +1,7 @@
 import { once } from "node:events";
+import { Refusal } from "../studio/server/refusal.ts";
 import { type StudioHandle, type StudioOptions, startStudio } from "../studio/start.ts";
-import { interruption } from "./exit.ts";
+import { interruption, UsageError } from "./exit.ts";
 import { loadTasks } from "./load-tasks.ts";
 import { note } from "./output.ts";
 
@@ -19,10 +20,10 @@ export async function studio(graph: string | undefined, options: StudioCommandOp
     print(url);
   };
   const start = (port: number): Promise<StudioHandle> =>
-    startStudio({ folder: process.cwd(), graph, port, agents: options.agents, onNewLink });
+    startStudio({ folder: process.cwd(), graph, port, agents: options.agents, imports: options.import, onNewLink });
   const handle = await start(options.port ?? USUAL_PORT).catch((error) => {
     if (options.port === undefined && error.cause?.code === "EADDRINUSE") return start(0);
-    throw error;
+    throw error instanceof Refusal ? new UsageError(error.message) : error;
   });
   const signal = interruption();
   print(handle.url);

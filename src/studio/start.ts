@@ -16,6 +16,8 @@ export interface StudioOptions {
   port?: number;
   /** Agents for the palette to offer. */
   agents?: KnownAgent[];
+  /** The modules that registered the user's tasks, from `folder`. An agent file names them. */
+  imports?: string[];
   /** Is given the link that works now, when someone comes with one that has been used. */
   onNewLink?: (url: string) => void;
 }
@@ -32,11 +34,12 @@ export async function startStudio({
   graph,
   port = 0,
   agents = [],
+  imports = [],
   onNewLink,
 }: StudioOptions): Promise<StudioHandle> {
   const workspace = new Workspace(folder);
   const first = graph === undefined ? undefined : await openGraph(workspace, graph);
-  const studio = new Studio(workspace, first?.path, agents);
+  const studio = new Studio(workspace, { firstGraph: first?.path, agents, imports });
   const link = (): string => `http://127.0.0.1:${listener.port}/?token=${access.token}`;
   const access: Access = new Access(() => onNewLink?.(link()));
   const app = createStudioApp(studio, access, await loadPage(), () => listener.port);

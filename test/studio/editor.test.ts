@@ -1,3 +1,4 @@
+import { createGraphFromGraphJSON } from "@workglow/task-graph";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { loadTasks } from "../../src/cli/load-tasks.ts";
@@ -66,6 +67,14 @@ describe("wires", () => {
     expect(refusal(graph, "in", "out")).toMatch(/named port/);
   });
 
+  test("a wire to a port that the node does not have says so", () => {
+    const graph = graphOf(NODES, "upper.text > trim.gone", "upper.* > join.*");
+    expect(graph.dataflows.map((wire) => faultOfWire(wire, portsOf(graph)))).toEqual([
+      "The node has no port named gone.",
+      undefined,
+    ]);
+  });
+
   test("a node of an unknown type has the ports that its wires name", () => {
     const graph = graphOf([...NODES, { id: "odd", type: "Odd" }], "upper.text > odd.words", "odd.count > add.a");
     const ports = portsOf(graph).get("odd");
@@ -89,6 +98,12 @@ describe("an input node's ports", () => {
     expect(changed.dataflows.map((wire) => faultOfWire(wire, portsOf(changed)))).toEqual([
       "a gives string, but a takes number.",
     ]);
+  });
+
+  test("a first port does not cut off the wires that a node with no schema already has", async () => {
+    const nodes = [{ ...NODES[1], defaults: { text: "a" } }, { ...NODES[2], defaults: { text: " b " } }, NODES[7]];
+    const grown = wired(graphOf(nodes, "upper.text > out.loud"), "trim.text", "out");
+    expect((await createGraphFromGraphJSON(grown).run())[0]?.data).toEqual({ loud: "A", text: "b" });
   });
 
   test("a removed port takes its wires with it", () => {

@@ -51,14 +51,14 @@ test("a failure shows on its node, stops the nodes beside it, and skips those af
     "stopped",
     "skipped",
   ]);
-  expect(ran.bad?.error).toContain("Out of cheese");
+  expect(ran.bad?.error).toBe("The agent's task failed: Out of cheese");
   await slow.canceled;
 });
 
 test.each([
   [{ id: "n", type: "Odd" }, /No task is registered as Odd/],
   [{ id: "n", type: "MapTask" }, /maxIterations is required/],
-  [{ id: "n", type: "ScalarAddTask", defaults: { a: 1 } }, /\bb\b/],
+  [{ id: "n", type: "ScalarAddTask", defaults: { a: 1 } }, /^b needs a value, or a wire\.$/],
   [{ id: "n", type: "DelayTask", config: { delay: 5_000, timeout: 20 } }, /timed out/],
 ])("%j fails on its node, in words", async (node, words) => {
   const { status, nodes } = await (await newApi()).run(graphOf([node]));

@@ -1,4 +1,5 @@
 import { A2AAgentTask } from "@workglow/a2a/tasks";
+import { parseDescriptor } from "@workglow/a2a/util";
 import { expect, test } from "vitest";
 import { apiOf, graphOf, openStudio } from "../support/studio.ts";
 import { useTeardown } from "../support/teardown.ts";
@@ -47,4 +48,17 @@ test("closing the studio stops what it serves, and takes the token out of the en
   await studio.close();
   expect(process.env.STUDIO_CASE_CHANGER_TOKEN).toBeUndefined();
   await expect(fetch(served.cardUrl)).rejects.toThrow();
+});
+
+test("an agent file names the studio's imports from where it lies", async () => {
+  const studio = await keep(openStudio({}, { imports: ["tasks/mine.ts"] }));
+  await (await apiOf(studio)).call("writeAgent", {
+    path: "agents/a.json",
+    graph: graphThrough("StringTrimTask"),
+    listing,
+  });
+  expect(parseDescriptor(studio.read("agents/a.json"))).toMatchObject({
+    id: "case-changer",
+    imports: ["../tasks/mine.ts"],
+  });
 });

@@ -57,7 +57,7 @@ export interface StudioApi {
 }
 
 /** Signs in as the page does. Every request is for one canvas. */
-export async function apiOf({ url, origin }: TestStudio): Promise<StudioApi> {
+export async function apiOf({ url, origin }: Pick<TestStudio, "url" | "origin">): Promise<StudioApi> {
   const session = await fetch(`${origin}/session`, { method: "POST", body: new URL(url).searchParams.get("token") });
   const headers = { authorization: `Bearer ${(await session.json()).key}` };
   const api: StudioApi = {

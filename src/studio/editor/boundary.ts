@@ -41,8 +41,14 @@ export function withBoundaryPorts(node: GraphNode, ports: Field[]): GraphNode {
   return { ...node, config: { ...node.config, inputSchema: schema, outputSchema: schema } };
 }
 
+/** A node with no schema takes any port. It goes on doing so where wires rely on that. */
 export function addBoundaryPort(graph: Graph, id: string, port: Field): Graph {
-  return updateNode(graph, id, (node) => withBoundaryPorts(node, [...boundaryPorts(node), port]));
+  const isWired = graph.dataflows.some((wire) => String(wire.sourceTaskId) === id || String(wire.targetTaskId) === id);
+  return updateNode(graph, id, (node) => {
+    const staysOpen = isWired && boundarySchema(node) === undefined;
+    const base = staysOpen ? withField(node, "config", "inputSchema", { additionalProperties: true }) : node;
+    return withBoundaryPorts(base, [...boundaryPorts(node), port]);
+  });
 }
 
 function touches(wire: Wire, end: "source" | "target", id: string, name: string): boolean {

@@ -5,6 +5,8 @@ export interface Port extends Field {
   wired: boolean;
   /** The schema names it. Any other port is there only because a wire does. */
   declared: boolean;
+  /** A wire names it, but the node has no such port, as after a change of skill. */
+  missing?: boolean;
 }
 
 export interface Side {
@@ -18,6 +20,8 @@ export interface NodePorts {
   outputs: Side;
 }
 
+/** Every node has these: all its ports at once, and its error. */
+const WORKGLOWS_OWN = ["*", "[error]"];
 const NO_SIDE: Side = { ports: [], open: false };
 
 function side(schema: unknown, wired: string[], implied: string[] = []): Side {
@@ -26,7 +30,14 @@ function side(schema: unknown, wired: string[], implied: string[] = []): Side {
   return {
     ports: [
       ...declared.map((field) => ({ ...field, wired: wired.includes(field.name), declared: true })),
-      ...others.map((name) => ({ name, schema: {}, required: false, wired: wired.includes(name), declared: false })),
+      ...others.map((name) => ({
+        name,
+        schema: {},
+        required: false,
+        wired: wired.includes(name),
+        declared: false,
+        missing: schema !== undefined && !isOpen(schema) && !WORKGLOWS_OWN.includes(name),
+      })),
     ],
     open: isOpen(schema),
   };

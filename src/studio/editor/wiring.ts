@@ -25,6 +25,8 @@ function typeInWords(schema: JsonObject): string {
 
 /** Workglow's own rule decides, because at run time it passes nothing along a wire that fails it. */
 function misfit(from: Port, to: Port): string | undefined {
+  const missing = [from, to].find((port) => port.missing);
+  if (missing) return `The node has no port named ${missing.name}.`;
   if (areSemanticallyCompatible(schemaOf(from), schemaOf(to)) !== "incompatible") return undefined;
   const [gives, takes] = [typeInWords(from.schema), typeInWords(to.schema)];
   return gives === takes

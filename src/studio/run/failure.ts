@@ -1,13 +1,19 @@
-import { isJsonObject } from "../../util/json.ts";
+import { messageOf } from "../../util/message-of.ts";
 
 /** Room for an error that lists its causes, and not for a page of them. */
-const MAX_MESSAGE_LENGTH = 2_000;
+const MAX_REASON_LENGTH = 2_000;
 
-/** Workglow begins a node's error with its type and id, which the canvas shows by where it puts the error. */
-const NAMES_THE_NODE = /^Task "[^"]*" \([^)]*\): /;
+/** Workglow words its errors for a log. On the canvas, the node is plain from where its error stands. */
+const PLAINER: [RegExp, string][] = [
+  [/^Task "[^"]*" \([^)]*\): /, ""],
+  [/^(Input \[.*?\] does not match schema|\[\w+\] Configuration Error): /, ""],
+  [/The required property `([^`]+)` is missing at `#` \(#\)(, )?/g, "$1 needs a value, or a wire. "],
+  [/ \(#[^)\s]*\)/g, ""],
+  [/`#\//g, "`"],
+];
 
-/** An error in words. Workglow's errors do not extend `Error`. */
-export function messageOf(error: unknown): string {
-  const message = isJsonObject(error) && typeof error.message === "string" ? error.message : String(error);
-  return message.replace(NAMES_THE_NODE, "").slice(0, MAX_MESSAGE_LENGTH) || "It failed, and gave no reason.";
+/** An error in words for the page. */
+export function reasonOf(error: unknown): string {
+  const message = messageOf(error).slice(0, MAX_REASON_LENGTH);
+  return PLAINER.reduce((words, [pattern, plain]) => words.replace(pattern, plain), message).trim();
 }

@@ -3,7 +3,7 @@ import { type Graph, idOf } from "../graph/graph.ts";
 import type { Redactor } from "../server/redact.ts";
 import { Refusal } from "../server/refusal.ts";
 import { Conversations } from "./conversations.ts";
-import { messageOf } from "./failure.ts";
+import { reasonOf } from "./failure.ts";
 import { Questions } from "./questions.ts";
 import { runWatched } from "./run-graph.ts";
 import { applyRunEvent, NO_RUN, type RunEvent, type RunState, startOfRun } from "./run-state.ts";
@@ -39,7 +39,7 @@ export class Runner {
       .then(() => runWatched(graph, { signal: stop.signal, memory: this.#conversations, questions, redactor, emit }))
       .then(
         () => end(stop.signal.aborted ? "stopped" : "done"),
-        (error) => (stop.signal.aborted ? end("stopped") : end("failed", messageOf(error))),
+        (error) => (stop.signal.aborted ? end("stopped") : end("failed", reasonOf(error))),
       );
     this.#current = { stop, questions, ended };
   }

@@ -2,17 +2,21 @@ import { type ITask, type StreamEvent, TaskStatus } from "@workglow/task-graph";
 import { type CardInfo, RemoteAgent, type WireEntry } from "../../client/index.ts";
 import { A2AAgentTask } from "../../tasks/index.ts";
 import { readAgentCard } from "../../util/card/read.ts";
+import { expandEnv } from "../../util/env.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { Redactor } from "../server/redact.ts";
 import { displayable } from "./display.ts";
-import { messageOf } from "./failure.ts";
+import { reasonOf } from "./failure.ts";
 import type { NodeRun, RunEvent } from "./run-state.ts";
 
 /** The card that a call went by: the one that came just before it, or else the one in the cache. */
 async function cardBehindCall(task: A2AAgentTask, fetched: WireEntry | undefined): Promise<CardInfo | undefined> {
-  if (fetched) return readAgentCard(fetched.body, fetched.url);
   const { agentUrl } = task.defaults;
-  if (!agentUrl || agentUrl !== task.runInputData.agentUrl) return undefined;
+  const isHosts = agentUrl !== undefined && agentUrl === task.runInputData.agentUrl;
+  // An entry's URL is masked, and so is no URL at all where it began with `${NAME}`.
+  if (fetched)
+    return readAgentCard(fetched.body, isHosts && !URL.canParse(fetched.url) ? expandEnv(agentUrl) : fetched.url);
+  if (!isHosts) return undefined;
   const { headers, oauth, endpoint } = task.config;
   return new RemoteAgent({ url: agentUrl, headers, oauth, endpoint }).card();
 }
@@ -67,13 +71,13 @@ export function watchNode(task: ITask, redactor: Redactor, emit: (event: RunEven
     const milliseconds = performance.now() - startedAt;
     told = displayable(inPortOrder(task)).then(
       (output) => change({ status: "done", output: output as JsonObject, milliseconds }),
-      (error) => change({ status: "done", error: `Its output cannot be shown: ${messageOf(error)}` }),
+      (error) => change({ status: "done", error: `Its output cannot be shown: ${reasonOf(error)}` }),
     );
   });
-  task.on("error", (error) => change({ status: "failed", error: messageOf(error) }));
+  task.on("error", (error) => change({ status: "failed", error: reasonOf(error) }));
   // Workglow reports a node's own timeout as an abort.
   task.on("abort", (error) =>
-    change(error?.name === "TaskTimeoutError" ? { status: "failed", error: messageOf(error) } : { status: "stopped" }),
+    change(error?.name === "TaskTimeoutError" ? { status: "failed", error: reasonOf(error) } : { status: "stopped" }),
   );
   task.on("disabled", () => change({ status: "skipped" }));
   if (task instanceof A2AAgentTask) watchWire(task, emit);

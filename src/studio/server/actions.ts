@@ -42,7 +42,7 @@ function action<Shape extends z.ZodRawShape, Result>(
 
 /** All that the page can ask for, each as `POST /api/NAME`. An action that gives an Observable streams its values. */
 export const actions = {
-  hello: action({}, ({ workspace, firstGraph, agents, served }) => ({
+  hello: action({}, ({ workspace, given: { firstGraph, agents }, served }) => ({
     folder: workspace.root,
     firstGraph,
     agents,
@@ -92,8 +92,16 @@ export const actions = {
     await served.stop(canvas);
     return served.list();
   }),
-  writeAgent: action({ path, graph, listing, version }, async ({ workspace }, { path, graph, listing, version }) => {
-    assertSavable(graph);
-    await workspace.write(path, describeGraph(graph, listing), version);
-  }),
+  writeAgent: action(
+    { path, graph, listing, version },
+    async ({ workspace, given }, { path, graph, listing, version }) => {
+      assertSavable(graph);
+      const imports = given.imports.map((module) => workspace.pathFrom(path, module));
+      await workspace.write(
+        path,
+        { ...(imports.length > 0 && { imports }), ...describeGraph(graph, listing) },
+        version,
+      );
+    },
+  ),
 };

@@ -2,7 +2,7 @@ import type { CardInfo } from "../../client/index.ts";
 import { A2AAgentTask } from "../../tasks/index.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { AgentSummary, GraphNode } from "../graph/graph.ts";
-import { messageOf } from "../run/failure.ts";
+import { reasonOf } from "../run/failure.ts";
 import { buildTask } from "./catalog.ts";
 import { Redactor } from "./redact.ts";
 import { Refusal } from "./refusal.ts";
@@ -36,7 +36,7 @@ export async function discoverAgent(studio: Studio, node: GraphNode): Promise<Di
   const task = buildTask(asked);
   if (!(task instanceof A2AAgentTask)) throw new Refusal(400, `A ${node.type} has no card.`);
   const card = await task.discover().catch((error) => {
-    throw new Refusal(502, redactor.text(messageOf(error)));
+    throw new Refusal(502, redactor.text(reasonOf(error)));
   });
   // The node may have been pointed at another agent, which lacks the skill that it had.
   const skill = card.skills.find(({ id }) => id === wanted) ?? card.skills[0];

@@ -3,7 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import { interval, isObservable, type Observable } from "rxjs";
-import { messageOf } from "../run/failure.ts";
+import { reasonOf } from "../run/failure.ts";
 import { type Access, ownOriginOnly } from "./access.ts";
 import { actions } from "./actions.ts";
 import type { PageFile } from "./page-files.ts";
@@ -74,7 +74,7 @@ export function createStudioApp(studio: Studio, access: Access, page: PageFile[]
         return isObservable(result) ? streamValues(c, result) : c.json({ result });
       } catch (error) {
         // The person at the page is the host, so any cause may be told. Hono would not catch Workglow's errors.
-        throw error instanceof Refusal ? error : new Refusal(400, messageOf(error));
+        throw error instanceof Refusal ? error : new Refusal(400, reasonOf(error));
       }
     });
   }

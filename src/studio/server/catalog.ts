@@ -1,6 +1,6 @@
 import { createTaskFromGraphJSON, type ITask, type TaskGraphItemJson, TaskRegistry } from "@workglow/task-graph";
 import type { GraphNode, Shape } from "../graph/graph.ts";
-import { messageOf } from "../run/failure.ts";
+import { reasonOf } from "../run/failure.ts";
 
 /** A registered task, as the palette lists it. */
 export interface TaskType extends Shape {
@@ -37,6 +37,6 @@ export function shapeOf(node: GraphNode): Shape {
     const task = buildTask(node);
     return { inputSchema: task.inputSchema(), outputSchema: task.outputSchema() };
   } catch (error) {
-    return { problem: messageOf(error) };
+    return { problem: reasonOf(error) };
   }
 }

@@ -14,6 +14,13 @@ export interface KnownAgent {
   url: string;
 }
 
+/** What the studio was started with. */
+interface Given {
+  firstGraph: string | undefined;
+  agents: KnownAgent[];
+  imports: string[];
+}
+
 interface Canvas {
   runner: Runner;
   chat: CanvasChat;
@@ -24,18 +31,16 @@ export class Studio {
   readonly consent = new Consent();
   readonly served = new ServedGraphs();
   readonly workspace: Workspace;
-  readonly firstGraph: string | undefined;
-  readonly agents: KnownAgent[];
+  readonly given: Given;
   readonly #canvases = new LRUCache<string, Canvas>({
     max: MAX_CANVASES,
     memoMethod: () => ({ runner: new Runner(), chat: new CanvasChat() }),
     dispose: ({ runner }) => void runner.stop(),
   });
 
-  constructor(workspace: Workspace, firstGraph: string | undefined, agents: KnownAgent[]) {
+  constructor(workspace: Workspace, given: Given) {
     this.workspace = workspace;
-    this.firstGraph = firstGraph;
-    this.agents = agents;
+    this.given = given;
   }
 
   canvas(id: string): Canvas {

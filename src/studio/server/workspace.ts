@@ -47,6 +47,13 @@ export class Workspace {
     return name.split(sep).join("/");
   }
 
+  /** How one file names another. */
+  pathFrom(file: string, other: string): string {
+    return relative(dirname(resolve(this.root, file)), resolve(this.root, other))
+      .split(sep)
+      .join("/");
+  }
+
   async read(path: string): Promise<Stored | undefined> {
     const file = join(this.root, await this.nameOf(path));
     const found = await stat(file).catch(unlessMissing);

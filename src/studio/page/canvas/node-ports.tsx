@@ -10,7 +10,7 @@ import { INPUT_TYPE } from "../../graph/graph.ts";
 import { handleOf, NEW_PORT_HANDLE } from "./elements.ts";
 
 /** Two columns of this many letters fit in a node. Cut here and not by CSS, whose clips slow a large graph. */
-const MAX_LABEL_LENGTH = 14;
+const MAX_LABEL_LENGTH = 15;
 
 const SIDES = {
   input: { type: "target", position: Position.Left },

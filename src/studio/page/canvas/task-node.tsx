@@ -1,14 +1,19 @@
 import type { NodeProps } from "@xyflow/react";
 import { memo, type ReactNode } from "react";
+import { excerpt } from "../../../util/printable.ts";
 import { nodeStatus } from "../../editor/status.ts";
 import type { NodeView } from "../../editor/views.ts";
 import { agentOf, type GraphNode } from "../../graph/graph.ts";
+import { Contained } from "../contained.tsx";
 import { TaskIcon } from "../task-icon.tsx";
 import { useStudio } from "../use-studio.ts";
 import type { TaskElement } from "./elements.ts";
 import { NodePorts } from "./node-ports.tsx";
 import { NodeResult } from "./node-result.tsx";
 import { StatusMark } from "./status-mark.tsx";
+
+/** Two lines of the large letters that a node shows from far off. */
+const FAR_TITLE_LENGTH = 17;
 
 /** The skill that the node calls, and how many others the agent has. */
 function Skills({ node }: { node: GraphNode }): ReactNode {
@@ -36,7 +41,7 @@ const Body = memo(function Body({ id, view }: { id: string; view: NodeView }): R
   const card = useStudio((state) => state.cards.get(id));
   const problem = card?.error ?? view.problem;
   return (
-    <div className="node" data-title={view.title} data-status={problem ? "failed" : status}>
+    <div className="node" data-title={excerpt(view.title, FAR_TITLE_LENGTH)} data-status={problem ? "failed" : status}>
       <header>
         <TaskIcon type={view.node.type} category={view.category} />
         <div>
@@ -53,5 +58,9 @@ const Body = memo(function Body({ id, view }: { id: string; view: NodeView }): R
 });
 
 export function TaskNode({ id, data }: NodeProps<TaskElement>): ReactNode {
-  return <Body id={id} view={data.view} />;
+  return (
+    <Contained subject={data.view}>
+      <Body id={id} view={data.view} />
+    </Contained>
+  );
 }

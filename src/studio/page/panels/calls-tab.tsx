@@ -39,6 +39,8 @@ function Calls({ view }: { view: NodeView }): ReactNode {
   const cardAsRead = useStudio((state) => state.cards.get(id)?.card);
   const { timeline = [], leftOut = 0, card = cardAsRead } = run ?? {};
   const gapAt = MAX_TIMELINE_ENTRIES / 2;
+  // The end of a long stream changes whole with each batch, so it is drawn once the stream is over.
+  const shown = leftOut > 0 && run?.status === "streaming" ? timeline.slice(0, gapAt + 1) : timeline;
   return (
     <Section title={view.title} action={timeline.length > 0 && <small>{timeline.length + leftOut} messages</small>}>
       {card !== undefined && <CardView card={card} />}
@@ -46,7 +48,7 @@ function Calls({ view }: { view: NodeView }): ReactNode {
         <p className="hint">Run the graph to see what goes out to this agent, and what comes back.</p>
       )}
       <ol className="timeline">
-        {timeline.map((entry, index) => (
+        {shown.map((entry, index) => (
           <Fragment key={index < gapAt ? index : index + leftOut}>
             {index === gapAt && leftOut > 0 && (
               <li className="hint">{leftOut.toLocaleString("en")} messages are left out here.</li>

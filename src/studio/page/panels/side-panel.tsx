@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Contained } from "../contained.tsx";
 import { showTab } from "../state/editing.ts";
 import type { Tab } from "../state/store.ts";
 import { useStudio } from "../use-studio.ts";
@@ -15,6 +16,7 @@ const TABS: { tab: Tab; label: string; Content: () => ReactNode }[] = [
 ];
 
 export function SidePanel(): ReactNode {
+  const selected = useStudio((state) => state.selected);
   const current = useStudio((state) => state.tab);
   return (
     <aside className="side-panel">
@@ -27,7 +29,9 @@ export function SidePanel(): ReactNode {
       </div>
       {TABS.filter(({ tab }) => tab === current).map(({ tab, label, Content }) => (
         <div key={tab} role="tabpanel" aria-label={label}>
-          <Content />
+          <Contained subject={selected}>
+            <Content />
+          </Contained>
         </div>
       ))}
     </aside>

@@ -7,7 +7,7 @@ import { ask, Declined } from "./dialogs.ts";
 type Actions = typeof actions;
 type RequestOf<Name extends keyof Actions> = NonNullable<Actions[Name]["request"]>;
 export type ResultOf<Name extends keyof Actions> = Awaited<ReturnType<Actions[Name]["perform"]>>;
-type ValueOf<Name extends keyof Actions> = ResultOf<Name> extends Observable<infer Value> ? Value : never;
+type EventOf<Name extends keyof Actions> = ResultOf<Name> extends Observable<(infer Event)[]> ? Event : never;
 
 const KEY = "key";
 export const UNREACHABLE = "The studio does not answer. Is it still running in its terminal?";
@@ -51,17 +51,26 @@ export async function call<Name extends keyof Actions>(name: Name, request: Requ
   return (await (await post(name, request)).json()).result;
 }
 
+/** Hands on all that has come since the last turn of the event loop at once, so that a backlog is drawn only once. */
 export async function stream<Name extends "watch" | "chat">(
   name: Name,
   request: RequestOf<Name>,
   signal: AbortSignal,
-  onValue: (value: ValueOf<Name>) => void,
+  onEvents: (events: EventOf<Name>[]) => void,
 ): Promise<void> {
   const { body } = await post(name, request, signal);
+  const batches: EventOf<Name>[][] = [];
+  const flush = (): void => {
+    if (batches.length > 0) onEvents(batches.splice(0).flat(1) as EventOf<Name>[]);
+  };
+  const write = ({ data }: { data: string }): void => {
+    if (batches.push(JSON.parse(data)) === 1) setTimeout(flush);
+  };
   await body
     ?.pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream())
-    .pipeTo(new WritableStream({ write: ({ data }) => onValue(JSON.parse(data)) }), { signal })
+    .pipeTo(new WritableStream({ write }), { signal })
+    .finally(flush)
     .catch(() => {
       throw new ApiError(UNREACHABLE);
     });

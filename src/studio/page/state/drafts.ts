@@ -13,12 +13,13 @@ interface Draft {
 
 const keyOf = (path: string): string => `draft:${state().folder}:${path}`;
 
+/** This tab's own draft, or else the last that any tab left, so that two tabs on one file each keep their work. */
 export function readDraft(path: string): Draft | undefined {
-  return JSON.parse(localStorage.getItem(keyOf(path)) ?? "null") ?? undefined;
+  return JSON.parse(sessionStorage.getItem(keyOf(path)) ?? localStorage.getItem(keyOf(path)) ?? "null") ?? undefined;
 }
 
 export function dropDraft(path: string): void {
-  localStorage.removeItem(keyOf(path));
+  for (const storage of [sessionStorage, localStorage]) storage.removeItem(keyOf(path));
 }
 
 export function keepDraft(): void {
@@ -26,7 +27,8 @@ export function keepDraft(): void {
   if (!file) return;
   const unsaved = isUnsaved(state()) && { graph: withoutLiteralSecrets(history.present).graph, version: file.version };
   try {
-    localStorage.setItem(keyOf(file.path), JSON.stringify({ canvas: file.canvas, ...unsaved } satisfies Draft));
+    const draft = JSON.stringify({ canvas: file.canvas, ...unsaved } satisfies Draft);
+    for (const storage of [sessionStorage, localStorage]) storage.setItem(keyOf(file.path), draft);
   } catch {
     tell("The browser has no room for a draft of this graph. Save it before you reload.", "warning");
   }
