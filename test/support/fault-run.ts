@@ -110,17 +110,9 @@ async function allTasks(replica: Replica): Promise<Json[]> {
 }
 
 async function settle(replica: Replica): Promise<void> {
-  const count = async (status: string): Promise<number> =>
-    (await callsTo(replica).rpc("ListTasks", { status, pageSize: 1 })).result?.totalSize ?? 1;
   const deadline = Date.now() + SETTLE_MS;
-  while (
-    Date.now() < deadline &&
-    (await count("TASK_STATE_SUBMITTED")) +
-      (await count("TASK_STATE_WORKING")) +
-      (await count("TASK_STATE_SUBMITTED")) >
-      0
-  )
-    await sleep(200);
+  while (Date.now() < deadline && !(await allTasks(replica)).every((task) => TERMINAL.includes(stateOf(task) ?? "")))
+    await sleep(500);
 }
 
 /** Runs turns against three replicas while they are killed and their database crashes, then checks what was promised. */

@@ -12,6 +12,7 @@ import { copyJson, copyMessage, type TaskIds } from "./copy.ts";
 import { EventStream } from "./event-stream.ts";
 import type { LiveTask } from "./live-task.ts";
 import { type LiveTasks, ownerOf } from "./live-tasks.ts";
+import type { LocalTurn } from "./local-turn.ts";
 import { messageTooLate, shuttingDown, statusNow } from "./outcomes.ts";
 import { checkRoomFor, type PushConfigs } from "./push/configs.ts";
 import type { Invocation } from "./request-context.ts";
@@ -102,38 +103,48 @@ export class Intake {
     // Behind a turn that has asked its question and is about to return, the answer would show that question again.
     const promised = arrival.immediate && behind && !isWaiting(head.status?.state);
     const ticket = ticketFor(task, arrival, { continues, promised, runner: asJob ? ANY_REPLICA : turns.replica });
-    const entries: Entry[] = continues ? [] : [{ kind: "opened", task: newTask(task) }];
-    entries.push({ kind: "queued", ticket });
-    if (arrival.target)
-      entries.push({
-        kind: "pushSet",
-        target: { ...arrival.target, config: { ...arrival.target.config, taskId: task.taskId } },
-      });
-    if (asJob || promised) entries.push({ kind: "announced", turn: ticket.id, history: [] });
-
+    const entries = entriesFor(task, ticket, arrival.target);
     const caller = new Caller(task, ticket, arrival.reply);
     const turn = asJob ? undefined : turns.add(task, ticket, arrival, caller);
     let storing: Promise<void> | undefined;
     if (turn && !continues && !jobs && turns.slots.free > 0) turn.runAtOnce(entries);
-    else {
-      storing = task.request(entries, asJob ? hasNoTurns : undefined).then(
-        (stored) => {
-          if (stored) return;
-          caller.withdraw();
-          turn?.lost();
-          return this.#continue(task, arrival);
-        },
-        (error: unknown) => {
-          // Where the write is in doubt it is still being tried, and the turn must be there if it lands.
-          if (error instanceof RetryLaterError || error instanceof TaskNotFoundError) turn?.lost();
-          caller.fail(error);
-        },
-      );
-      turn?.claim();
-    }
+    else storing = this.#storeFirst(task, arrival, entries, caller, turn);
     if (abortOnHangUp && !ticket.detached) turn?.followCaller();
     return storing;
   }
+
+  /** Nothing runs until the message is stored, so that a refusal is one that the caller can safely try again. */
+  async #storeFirst(
+    task: LiveTask,
+    arrival: Arrival,
+    entries: Entry[],
+    caller: Caller,
+    turn?: LocalTurn,
+  ): Promise<void> {
+    const storing = task.request(entries, turn ? undefined : hasNoTurns);
+    turn?.claim();
+    try {
+      if (await storing) return;
+    } catch (error) {
+      // Where the write is in doubt it is still being tried, and the turn must be there if it lands.
+      if (error instanceof RetryLaterError || error instanceof TaskNotFoundError) turn?.lost();
+      return caller.fail(error);
+    }
+    // The task moved on in the meantime, so the message is weighed again.
+    caller.withdraw();
+    turn?.lost();
+    return this.#continue(task, arrival);
+  }
+}
+
+function entriesFor(task: LiveTask, ticket: Ticket, target: PushTarget | undefined): Entry[] {
+  const entries: Entry[] = ticket.continues ? [] : [{ kind: "opened", task: newTask(task) }];
+  entries.push({ kind: "queued", ticket });
+  if (target)
+    entries.push({ kind: "pushSet", target: { ...target, config: { ...target.config, taskId: task.taskId } } });
+  if (ticket.promised || ticket.runner === ANY_REPLICA)
+    entries.push({ kind: "announced", turn: ticket.id, history: [] });
+  return entries;
 }
 
 function ticketFor(
