@@ -1,4 +1,4 @@
-import { GraphAsTask, type ITask, IteratorTask, type TaskGraph } from "@workglow/task-graph";
+import { GraphAsTask, type ITask, IteratorTask, type TaskGraph, WhileTask } from "@workglow/task-graph";
 import { deepEqual } from "@workglow/util";
 import { isJsonObject, type JsonObject } from "../util/json.ts";
 
@@ -19,6 +19,26 @@ Object.defineProperty(GraphAsTask.prototype, "subGraph", {
 export function outermostGraph({ parentGraph }: Pick<ITask, "parentGraph">): TaskGraph | undefined {
   const holder = parentGraph && holders.get(parentGraph);
   return (holder && outermostGraph(holder)) ?? parentGraph;
+}
+
+/** Ends the streams on a failed node's wires. Workglow closes one only on `stream_end`, which never follows a throw. */
+export function failWires(node: Pick<ITask, "id" | "parentGraph" | "emit" | "runOutputData">, error: Error): void {
+  // A group passes on the events of its last nodes, and an error among them leaves its own run's rejection unhandled.
+  if (node.parentGraph?.getTargetDataflows(node.id).length) node.emit("stream_chunk", { type: "error", error });
+  node.emit("stream_end", node.runOutputData);
+}
+
+// A loop or group fails with the node inside it, and has wires of its own.
+for (const prototype of [GraphAsTask.prototype, WhileTask.prototype] as GraphAsTask[]) {
+  const { executeStream } = prototype;
+  prototype.executeStream = async function* (input, context) {
+    try {
+      yield* executeStream.call(this, input, context);
+    } catch (error) {
+      failWires(this, error as Error);
+      throw error;
+    }
+  };
 }
 
 const portsOf = (schema: unknown): JsonObject =>

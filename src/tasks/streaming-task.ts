@@ -9,7 +9,7 @@ import {
   type TaskInput,
   type TaskOutput,
 } from "@workglow/task-graph";
-import { letMapsPassLists } from "./containers.ts";
+import { failWires, letMapsPassLists } from "./containers.ts";
 import { registryOfRun } from "./run-registry.ts";
 import { TextStream, type TextWriter } from "./text-stream.ts";
 
@@ -81,9 +81,7 @@ export abstract class StreamingTask<
       context.signal.throwIfAborted();
     } catch (cause) {
       const error = (context.signal.aborted ? new TaskAbortedError() : cause) as Error;
-      // Workglow closes a wire only on `stream_end`, which it does not emit after a throw.
-      this.emit("stream_chunk", { type: "error", error });
-      this.emit("stream_end", this.runOutputData as Output);
+      failWires(this, error);
       throw error;
     }
   }

@@ -2,6 +2,7 @@ import { A2AAgentTask, registerA2ATasks } from "@workglow/a2a/tasks";
 import {
   createGraphFromGraphJSON,
   Dataflow,
+  GraphAsTask,
   registerBaseTasks,
   Task,
   TaskAbortedError,
@@ -239,6 +240,29 @@ describe("in a graph", () => {
     const SendStreamingMessage = events([OPENED, writes("a", "half"), becomes("FAILED", agentSays("quota"))]);
     const error = await failureOf(graphOf(nodeFor((await peer({ on: { SendStreamingMessage } })).origin)).run());
     expect(error.reason).toBe("quota");
+  });
+
+  const containers = [
+    ["group", () => new GraphAsTask()],
+    ["loop", () => new WhileTask({ condition: () => false, maxIterations: 1 })],
+  ];
+
+  test.each(containers)("a failure mid-stream inside a %s fails the graph, and nothing else", async (_, make) => {
+    const SendStreamingMessage = events([OPENED, writes("a", "half"), becomes("FAILED", agentSays("quota"))]);
+    const container = make();
+    container.subGraph.addTask(nodeFor((await peer({ on: { SendStreamingMessage } })).origin));
+    // A rejection left unhandled fails the test too.
+    expect((await failureOf(graphOf(container).run())).reason).toBe("quota");
+  });
+
+  test.each(containers)("an abort mid-stream inside a %s ends the graph and cancels the task", async (_, make) => {
+    const agent = await peer({ on: { SendStreamingMessage: events([OPENED, writes("a", "half")], "stay") } });
+    const [container, node, stop] = [make(), nodeFor(agent.origin), new AbortController()];
+    container.subGraph.addTask(node);
+    node.once("stream_chunk", () => setTimeout(() => stop.abort()));
+    const error = await failureOf(graphOf(container).run({}, { parentSignal: stop.signal }));
+    expect(error.name).toBe(TaskAbortedError.type);
+    await until(() => agent.to("CancelTask").length === 1);
   });
 
   test("an abort mid-stream closes the request and cancels the remote task", async () => {

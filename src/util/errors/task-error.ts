@@ -26,5 +26,6 @@ export class RemoteTaskError extends A2AClientError {
     this.taskId = taskId;
     this.contextId = contextId;
     this.reason = reason;
+    this.wasAccepted = true;
   }
 }
