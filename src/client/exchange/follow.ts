@@ -18,7 +18,7 @@ const MAX_SUBSCRIPTIONS = 5;
 /** A stream that looks finished, but may have more, is closed after this long without it. */
 const LAST_WORD_MS = 1000;
 /** A connection can die without closing. After this much silence the stored task is read, and then ever more rarely. */
-const SILENCE_MS = { first: 3000, longest: 60_000 };
+const SILENCE_MS = { first: 2000, longest: 60_000 };
 
 const INCOMPLETE = "The stream ended before the task did, so the answer is incomplete.";
 
@@ -87,11 +87,17 @@ export class Follower {
     const signal = AbortSignal.any([this.#signal, done.signal]);
     let lastWord: ReturnType<typeof setTimeout> | undefined;
     this.#fault = undefined;
-    this.#outlastSilence(signal).then(close, () => {});
+    let watch: Promise<void> | undefined;
+    const watchForSilence = (): void => {
+      watch ??= this.#outlastSilence(signal).then(close, () => {});
+    };
+    if (view.hasTask) watchForSilence();
     try {
       await (await open(signal)).each((event, isStream) => {
         view.wasStreamed ||= isStream;
         take(event, isStream);
+        if (!isStream) return "enough";
+        watchForSilence();
         clearTimeout(lastWord);
         // An artifact may trail the state that ends its task, and a bare message may be the first of many.
         const mayHaveMore = view.isSettled ? view.isCompleted && view.isEmpty : view.endsInMessage && !view.hasTask;
@@ -105,17 +111,19 @@ export class Follower {
       this.#fault = error;
     } finally {
       clearTimeout(lastWord);
-      close();
+      if (watch) close();
     }
   }
 
   /** Resolves where the task has ended while its stream says nothing. */
   async #outlastSilence(signal: AbortSignal): Promise<void> {
     const view = this.#view;
-    for (let wait = SILENCE_MS.first; ; wait = Math.min(2 * wait, SILENCE_MS.longest)) {
+    for (let wait = SILENCE_MS.first; ; ) {
       const heard = view.events;
       await pause(wait, signal);
-      const task = view.hasTask && view.events === heard ? await this.stored.glance() : undefined;
+      const isSilent = view.events === heard;
+      wait = isSilent ? Math.min(2 * wait, SILENCE_MS.longest) : SILENCE_MS.first;
+      const task = view.hasTask && isSilent ? await this.stored.glance() : undefined;
       if (!task || signal.aborted) continue;
       // A waiting task may still be asking what we have just answered.
       const hasEnded = this.#asking ? isTerminal(task.status?.state) : isSettled(task.status?.state);
