@@ -91,6 +91,9 @@ describe("news", () => {
     const agent = await serveFile("news/agent.json");
     const { state, task } = await agent.send("Any headlines about solar?");
     expect(state).toBe("INPUT_REQUIRED");
+    expect((await agent.send("bbc", { taskId: task.id })).status).toMatch(
+      /"bbc" is not in the form that it takes\.\n.*Give its URL/,
+    );
     const { data } = await agent.send("default", { taskId: task.id });
     expect(data.headlines).toMatchObject([
       { title: "Harbour ferry switches to solar power" },

@@ -1,17 +1,9 @@
 import type { ITask, TaskGraph } from "@workglow/task-graph";
-import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
+import { type ContextMemory, memoryUnder, type RemembersContext } from "../../util/context-memory.ts";
 import { hasRandomId } from "./nodes.ts";
 
 function remembers(node: ITask): node is ITask & RemembersContext {
   return "contextMemory" in node;
-}
-
-function under(prefix: string, memory: () => ContextMemory): ContextMemory {
-  return {
-    read: (key) => memory().read(prefix + key),
-    append: (key, entry) => memory().append(prefix + key, entry),
-    replace: (key, entry) => memory().replace(prefix + key, entry),
-  };
 }
 
 /** A graph built in code gets new ids in each process, and a context must outlive a restart: there the place counts. */
@@ -22,7 +14,7 @@ function nameOf(node: ITask, place: number): string {
 /** Gives each node that holds a conversation its own corner of a context's memory, nested nodes too. */
 export function lendToNodes(nodes: ITask[], memory: () => ContextMemory, prefix = ""): void {
   nodes.forEach((node, place) => {
-    if (remembers(node)) node.contextMemory = under(`${prefix}${nameOf(node, place)}/`, memory);
+    if (remembers(node)) node.contextMemory = memoryUnder(`${prefix}${nameOf(node, place)}/`, memory);
     if (node.hasChildren()) lendToNodes(node.subGraph.getTasks(), memory, `${prefix}${nameOf(node, place)}/`);
   });
 }

@@ -25,7 +25,11 @@ export function firstMiss(schema: SchemaNode, values: JsonObject): PartBindingEr
   const [error] = schema.validate(values).errors;
   if (!error) return undefined;
   const port = error.data.pointer.split("/")[1];
-  const reason = excerpt(error.message.replaceAll("`#/", "`"));
+  // A regular expression tells a person nothing, and a program finds it on the card.
+  const reason =
+    error.code === "pattern-error"
+      ? `"${excerpt(String(error.data.value), 80)}" is not in the form that it takes.`
+      : excerpt(error.message.replaceAll("`#/", "`"));
   const subject = port === undefined ? "The ports miss their schema" : `The port "${port}" misses its schema`;
   return new PartBindingError(`${subject}: ${reason}`, port);
 }
