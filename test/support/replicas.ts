@@ -8,6 +8,9 @@ import type { A2AServerOptions } from "@workglow/a2a/server";
 
 const MAIN = fileURLToPath(new URL("./replica-main.ts", import.meta.url));
 
+/** On a busy machine, Node takes many seconds to start each process from source. */
+export const PROCESS_TEST_MS = 90_000;
+
 export interface Replica {
   url: string;
   /** `kill -9`, and waits until the process is gone. */

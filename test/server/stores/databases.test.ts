@@ -3,7 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
 import { DESCRIPTOR, echo, forever, type Script, serveAgent, until } from "../../support/http-agent.ts";
 import { query } from "../../support/postgres.ts";
-import { replicasOf } from "../../support/replicas.ts";
+import { PROCESS_TEST_MS, replicasOf } from "../../support/replicas.ts";
 import { useStores } from "../../support/stores.ts";
 import { AT_ONCE, callsTo, chunksOf, codeOf, historyOf, memoryOf, stateOf } from "../../support/task-calls.ts";
 import { useTeardown } from "../../support/teardown.ts";
@@ -56,13 +56,17 @@ stores.describeDatabases("a database", (create) => {
     expect(other.turns).toHaveLength(1);
   });
 
-  test("is migrated once by processes that start together", async () => {
-    const taskStore = await create();
-    const replicas = await keep(replicasOf({ taskStore }));
-    const started = await Promise.all([1, 2, 3].map(() => replicas.start()));
-    for (const replica of started) expect(stateOf(await callsTo(replica).send("1"))).toBe("COMPLETED");
-    expect(await run(taskStore, "select version from a2a_schema")).toEqual([{ version: 1 }]);
-  });
+  test(
+    "is migrated once by processes that start together",
+    async () => {
+      const taskStore = await create();
+      const replicas = await keep(replicasOf({ taskStore }));
+      const started = await Promise.all([1, 2, 3].map(() => replicas.start()));
+      for (const replica of started) expect(stateOf(await callsTo(replica).send("1"))).toBe("COMPLETED");
+      expect(await run(taskStore, "select version from a2a_schema")).toEqual([{ version: 1 }]);
+    },
+    PROCESS_TEST_MS,
+  );
 
   test("with a newer schema is refused, and left as it is", async () => {
     const taskStore = await create();
@@ -100,28 +104,36 @@ stores.describeDatabases("a database", (create) => {
     expect(Number(bytes)).toBeLessThan(2 * JSON.stringify(task).length);
   });
 
-  test("has what a caller was told after kill -9, and the cut-off turn fails without running again", async () => {
-    const replicas = await keep(replicasOf({ taskStore: await create(), limits }));
-    const doomed = await replicas.start();
-    const done = await callsTo(doomed).send("2");
-    const cut = await callsTo(doomed).stream("1 60000");
-    await until(() => cut.events.some((event) => event.artifactUpdate));
-    await doomed.kill();
-    const calls = callsTo(await replicas.start());
-    expect(await calls.get(done.id)).toEqual(done);
-    const failed = await calls.reach(cut.task.id, "FAILED");
-    expect([codeOf(failed), chunksOf(failed), replicas.runs().length]).toEqual(["interrupted", ["0"], 2]);
-  });
+  test(
+    "has what a caller was told after kill -9, and the cut-off turn fails without running again",
+    async () => {
+      const replicas = await keep(replicasOf({ taskStore: await create(), limits }));
+      const doomed = await replicas.start();
+      const done = await callsTo(doomed).send("2");
+      const cut = await callsTo(doomed).stream("1 60000");
+      await until(() => cut.events.some((event) => event.artifactUpdate));
+      await doomed.kill();
+      const calls = callsTo(await replicas.start());
+      expect(await calls.get(done.id)).toEqual(done);
+      const failed = await calls.reach(cut.task.id, "FAILED");
+      expect([codeOf(failed), chunksOf(failed), replicas.runs().length]).toEqual(["interrupted", ["0"], 2]);
+    },
+    PROCESS_TEST_MS,
+  );
 
-  test("runs a cut-off turn again where the descriptor says that is safe, with no chunk doubled", async () => {
-    const replicas = await keep(replicasOf({ taskStore: await create(), limits, idempotent: true }));
-    const doomed = await replicas.start();
-    const cut = await callsTo(doomed).stream("3 600");
-    await until(() => cut.events.some((event) => event.artifactUpdate));
-    await doomed.kill();
-    const task = await callsTo(await replicas.start()).reach(cut.task.id, "COMPLETED");
-    expect([chunksOf(task), historyOf(task), replicas.runs().length]).toEqual([["0", "1", "2"], ["3 600"], 2]);
-  });
+  test(
+    "runs a cut-off turn again where the descriptor says that is safe, with no chunk doubled",
+    async () => {
+      const replicas = await keep(replicasOf({ taskStore: await create(), limits, idempotent: true }));
+      const doomed = await replicas.start();
+      const cut = await callsTo(doomed).stream("3 600");
+      await until(() => cut.events.some((event) => event.artifactUpdate));
+      await doomed.kill();
+      const task = await callsTo(await replicas.start()).reach(cut.task.id, "COMPLETED");
+      expect([chunksOf(task), historyOf(task), replicas.runs().length]).toEqual([["0", "1", "2"], ["3 600"], 2]);
+    },
+    PROCESS_TEST_MS,
+  );
 
   test("hands the next server a turn that was accepted and had not started", async () => {
     const taskStore = await create();
@@ -145,13 +157,17 @@ stores.describeDatabases("a database", (create) => {
 });
 
 describe("SQLite", () => {
-  test("has no task working once a killed server has restarted", async () => {
-    const replicas = await keep(replicasOf({ taskStore: stores.sqlite() }));
-    const doomed = await replicas.start();
-    const { id } = await callsTo(doomed).send("1 60000", {}, AT_ONCE);
-    await doomed.kill();
-    expect(stateOf(await callsTo(await replicas.start()).get(id))).toBe("FAILED");
-  });
+  test(
+    "has no task working once a killed server has restarted",
+    async () => {
+      const replicas = await keep(replicasOf({ taskStore: stores.sqlite() }));
+      const doomed = await replicas.start();
+      const { id } = await callsTo(doomed).send("1 60000", {}, AT_ONCE);
+      await doomed.kill();
+      expect(stateOf(await callsTo(await replicas.start()).get(id))).toBe("FAILED");
+    },
+    PROCESS_TEST_MS,
+  );
 
   test("opens the database that version 0.1.0 wrote", async () => {
     const taskStore = stores.sqlite();

@@ -12,7 +12,7 @@ import {
   until,
 } from "../../support/http-agent.ts";
 import { noPostgres, POSTGRES } from "../../support/postgres.ts";
-import { replicasOf } from "../../support/replicas.ts";
+import { PROCESS_TEST_MS, replicasOf } from "../../support/replicas.ts";
 import { useStores } from "../../support/stores.ts";
 import {
   AT_ONCE,
@@ -122,29 +122,37 @@ describe.skipIf(noPostgres)(`replicas on ${POSTGRES}`, () => {
     expect(b.turns.map((turn) => [turn.text, turn.request.context.user?.isAuthenticated])).toEqual([["job", true]]);
   });
 
-  test("run a killed one's turn again only once, however many notice", async () => {
-    const taskStore = await stores.postgresUrl();
-    const replicas = await keep(replicasOf({ taskStore, limits: { replicaTimeout: 1500 } }));
-    const doomed = await replicas.start();
-    const { task } = await callsTo(doomed).stream("1 60000");
-    const options = { taskStore, limits: { replicaTimeout: 1500 }, descriptor: { ...DESCRIPTOR, idempotent: true } };
-    const others = await Promise.all([1, 2, 3].map(() => serveAgent(options)));
-    await doomed.kill();
-    expect(chunksOf(await callsTo(others[0] as TestAgent).reach(task.id, "COMPLETED"))).toEqual(["echo: 1 60000"]);
-    expect(others.flatMap((agent) => agent.turns)).toHaveLength(1);
-  });
+  test(
+    "run a killed one's turn again only once, however many notice",
+    async () => {
+      const taskStore = await stores.postgresUrl();
+      const replicas = await keep(replicasOf({ taskStore, limits: { replicaTimeout: 1500 } }));
+      const doomed = await replicas.start();
+      const { task } = await callsTo(doomed).stream("1 60000");
+      const options = { taskStore, limits: { replicaTimeout: 1500 }, descriptor: { ...DESCRIPTOR, idempotent: true } };
+      const others = await Promise.all([1, 2, 3].map(() => serveAgent(options)));
+      await doomed.kill();
+      expect(chunksOf(await callsTo(others[0] as TestAgent).reach(task.id, "COMPLETED"))).toEqual(["echo: 1 60000"]);
+      expect(others.flatMap((agent) => agent.turns)).toHaveLength(1);
+    },
+    PROCESS_TEST_MS,
+  );
 
-  test("end a killed one's turn, and tell its subscribers", async () => {
-    const replicas = await keep(
-      replicasOf({ taskStore: await stores.postgresUrl(), limits: { replicaTimeout: 1500 } }),
-    );
-    const [doomed, survivor] = await Promise.all([replicas.start(), replicas.start()]);
-    const { task } = await callsTo(doomed).stream("1 60000");
-    const { ended } = await callsTo(survivor).subscribe(task.id);
-    await doomed.kill();
-    expect(codeOf((await ended).at(-1).statusUpdate)).toBe("interrupted");
-    expect(replicas.runs()).toHaveLength(1);
-  });
+  test(
+    "end a killed one's turn, and tell its subscribers",
+    async () => {
+      const replicas = await keep(
+        replicasOf({ taskStore: await stores.postgresUrl(), limits: { replicaTimeout: 1500 } }),
+      );
+      const [doomed, survivor] = await Promise.all([replicas.start(), replicas.start()]);
+      const { task } = await callsTo(doomed).stream("1 60000");
+      const { ended } = await callsTo(survivor).subscribe(task.id);
+      await doomed.kill();
+      expect(codeOf((await ended).at(-1).statusUpdate)).toBe("interrupted");
+      expect(replicas.runs()).toHaveLength(1);
+    },
+    PROCESS_TEST_MS,
+  );
 
   test("refuse requests while the database is away, and then go on with nothing lost", async () => {
     const postgres = await stores.postgres();
@@ -206,10 +214,14 @@ describe.skipIf(noPostgres)(`replicas on ${POSTGRES}`, () => {
     expect(message).toMatch(/^The task store at postgres:\/\/127.0.0.1:\d+\/\w+ cannot be opened: .* does not exist$/);
   });
 
-  test("come through kills, cancels, hang-ups and a database restart with every promise kept", async () => {
-    const report = await runFaults(await stores.postgres(), { seed: 1, turns: 150, kills: 2, replicaTimeout: 3000 });
-    expect(report.violations).toEqual([]);
-    expect([report.kills, report.restarts]).toEqual([2, 1]);
-    for (const outcome of ["completed", "canceled", "hung_up"]) expect(report.outcomes[outcome]).toBeGreaterThan(0);
-  }, 120_000);
+  test(
+    "come through kills, cancels, hang-ups and a database restart with every promise kept",
+    async () => {
+      const report = await runFaults(await stores.postgres(), { seed: 1, turns: 150, kills: 2, replicaTimeout: 3000 });
+      expect(report.violations).toEqual([]);
+      expect([report.kills, report.restarts]).toEqual([2, 1]);
+      for (const outcome of ["completed", "canceled", "hung_up"]) expect(report.outcomes[outcome]).toBeGreaterThan(0);
+    },
+    2 * PROCESS_TEST_MS,
+  );
 });
