@@ -10,6 +10,7 @@ import { eventStream } from "./event-stream.ts";
 import { type Failure, failureOf } from "./failure.ts";
 import { readJsonBody } from "./guards/body.ts";
 import type { Guards } from "./guards/index.ts";
+import { inStep } from "./in-step.ts";
 import { holdOpen } from "./listen/bun.ts";
 import type { Protocol, Rpc } from "./protocol/protocol.ts";
 import { protocolFor, statedVersion } from "./protocol/versions.ts";
@@ -106,6 +107,7 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
   }
 
   return async (c) => {
+    await inStep();
     const progress: Progress = { started: performance.now(), headers: c.req.header() };
     let response: Response;
     try {

@@ -1,6 +1,7 @@
 import { A2AError } from "@a2a-js/sdk/errors";
 import type { ServerCallContext } from "@a2a-js/sdk/server";
 import type { Logger } from "../../util/logger.ts";
+import { BusyMap } from "../stores/busy-map.ts";
 import { ANY_REPLICA } from "../stores/entry.ts";
 import type { DurableStore, Store } from "../stores/store.ts";
 import { TaskRecord } from "../stores/task-record.ts";
@@ -32,7 +33,7 @@ export class LiveTasks implements WriterHost {
   onPushDue: ((task: LiveTask) => void) | undefined;
   readonly #replica: string;
   readonly #logger: Logger;
-  readonly #tasks = new Map<string, LiveTask>();
+  readonly #tasks = new BusyMap<LiveTask>();
   #loggedAt = 0;
 
   constructor({ store, database, replica, logger }: LiveTasksOptions) {
@@ -48,7 +49,7 @@ export class LiveTasks implements WriterHost {
   }
 
   get all(): LiveTask[] {
-    return [...this.#tasks.values()];
+    return this.#tasks.values();
   }
 
   create(identity: TaskIdentity, call: ServerCallContext | undefined, record?: TaskRecord): LiveTask {
@@ -59,7 +60,7 @@ export class LiveTasks implements WriterHost {
 
   /** Works on a task as it now stands. With a `call`, another caller's task looks as if it did not exist. */
   async use<T>(id: string, call: ServerCallContext | undefined, work: (task: LiveTask) => T | Promise<T>): Promise<T> {
-    const log = this.#tasks.has(id) ? undefined : await this.guard(this.store.read(id, 0, call));
+    const log = this.#tasks.get(id) ? undefined : await this.guard(this.store.read(id, 0, call));
     let task = this.#tasks.get(id);
     const owner = task?.owner ?? log?.owner;
     if (owner === undefined || (call && owner !== ownerOf(call))) throw taskNotFound(id);

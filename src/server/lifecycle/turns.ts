@@ -40,7 +40,7 @@ export class Turns implements TurnHost {
   /** Called for a promised message whose task ended before its turn came. */
   onStranded: ((invocation: Invocation) => void) | undefined;
   readonly #options: TurnsOptions;
-  readonly #turns = new Set<LocalTurn>();
+  #count = 0;
   #emptied: (() => void) | undefined;
 
   constructor(options: TurnsOptions) {
@@ -55,19 +55,23 @@ export class Turns implements TurnHost {
 
   /** How many turns wait here, for a slot or for another turn of their task. */
   get waiting(): number {
-    return this.#turns.size - (this.#options.limits.concurrentTurns - this.slots.free);
+    return this.#count - (this.#options.limits.concurrentTurns - this.slots.free);
+  }
+
+  /** A turn observes its task from its start to its end. */
+  get #all(): LocalTurn[] {
+    return this.#options.tasks.all.flatMap((task) => task.observers.filter((other) => other instanceof LocalTurn));
   }
 
   add(task: LiveTask, ticket: Ticket, invocation: Invocation, caller?: Caller): LocalTurn {
-    const turn = new LocalTurn(this, task, ticket, invocation, caller);
-    this.#turns.add(turn);
-    return turn;
+    this.#count++;
+    return new LocalTurn(this, task, ticket, invocation, caller);
   }
 
   over(turn: LocalTurn, stranded: boolean): void {
-    this.#turns.delete(turn);
+    this.#count--;
     if (stranded) this.onStranded?.(turn.invocation);
-    if (this.#turns.size === 0) this.#emptied?.();
+    if (this.#count === 0) this.#emptied?.();
   }
 
   /** Takes the turn that a task offers to any replica. It resolves once that is settled, either way. */
@@ -131,8 +135,8 @@ export class Turns implements TurnHost {
     const { tasks, rerunAfterCrash } = this.#options;
     const mayMove = (turn: LocalTurn): boolean =>
       tasks.durable && turn.ticket.detached && (!turn.execution || (rerunAfterCrash && !turn.execution.output.settled));
-    for (const turn of this.#turns) if (!turn.execution && mayMove(turn)) turn.requeue();
-    if (this.#turns.size > 0 && grace > 0) {
+    for (const turn of this.#all) if (!turn.execution && mayMove(turn)) turn.requeue();
+    if (this.#count > 0 && grace > 0) {
       await within(
         grace,
         new Promise<void>((resolve) => {
@@ -141,9 +145,7 @@ export class Turns implements TurnHost {
       );
     }
     // Those that wait go first, or each would start in the slot of one that was just stopped.
-    const turns = [...this.#turns].sort(
-      (a, b) => Number(a.execution !== undefined) - Number(b.execution !== undefined),
-    );
+    const turns = this.#all.sort((a, b) => Number(a.execution !== undefined) - Number(b.execution !== undefined));
     for (const turn of turns) {
       if (mayMove(turn)) turn.requeue();
       else turn.stop("shutdown");

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { ConfigError } from "../../util/errors/index.ts";
 import { BoundedMemory } from "./bounded-memory.ts";
+import { BusyMap } from "./busy-map.ts";
 import { type Cursor, nextPageToken, readPageToken } from "./page-token.ts";
 import { sizeOfEntry } from "./size.ts";
 import type { Batch, MemoryKey, MemoryWrite, Store, Summary, TaskLog, TaskPage, TaskQuery, Write } from "./store.ts";
@@ -33,7 +34,7 @@ interface Kept {
 export class BoundedTaskStore implements Store {
   /** No reader can tell, and a burst is then a few batches rather than one for each chunk. */
   readonly chunkInterval = 1;
-  readonly #running = new Map<string, Kept>();
+  readonly #running = new BusyMap<Kept>();
   readonly #idle: LRUCache<string, Kept>;
   readonly #memory: BoundedMemory;
   readonly #maxBytes: number;
