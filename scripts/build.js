@@ -10,7 +10,7 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const TSC = "node_modules/typescript/bin/tsc";
 const RUNTIME = `"${process.execPath}"`;
 const BUN = process.versions.bun ? RUNTIME : join("node_modules/bun/bin/bun.exe");
-// Under `npm pack --dry-run`, the install would be a dry run too.
+// npm hands its flags down, so under `npm pack --dry-run` the install would be a dry run too.
 const INSTALL = process.versions.bun
   ? `${BUN} install --ignore-scripts`
   : "npm ci --include=dev --no-dry-run --loglevel=error";
