@@ -47,7 +47,7 @@ test("another Host or Origin is refused, even with the key", async () => {
   const { headers } = await apiOf(studio);
   const { port } = new URL(studio.origin);
   const statusWith = async (extra: object) =>
-    (await rawRequest(`${studio.origin}/api/hello`, { ...headers, ...extra }, ["{}"])).status;
+    (await rawRequest(`${studio.origin}/api/hello`, { ...headers, "content-length": "2", ...extra }, ["{}"])).status;
   expect(await statusWith({ host: `rebound.example:${port}` })).toBe(403);
   expect(await statusWith({ origin: "https://other.example" })).toBe(403);
   expect(await statusWith({ origin: "http://127.0.0.1:1" })).toBe(403);
@@ -66,6 +66,12 @@ test("the page carries the licences of what it bundles", async () => {
   for (const name of ["react-dom", "@xyflow/react", "@dagrejs/dagre", "lucide-react"])
     expect(notices).toContain(`${name} `);
   expect(notices).toContain("Permission is hereby granted");
+});
+
+test("a body that is too large, or of no stated length, is refused unread", async () => {
+  const { origin } = await keep(openStudio());
+  expect((await rawRequest(`${origin}/session`, { "content-length": String(2 ** 24 + 1) }, ["x"])).status).toBe(413);
+  expect((await rawRequest(`${origin}/session`, { "transfer-encoding": "chunked" }, ["x"])).status).toBe(411);
 });
 
 test("a request of the wrong shape is refused, naming the field", async () => {

@@ -185,6 +185,6 @@ describe.skipIf(lacksChromium)("running in Chromium", () => {
     await studio.close();
     await peer.canceled;
     await ui.press("Run");
-    await ui.page.getByText("The studio does not answer").waitFor();
+    await ui.canvas.getByText("The studio does not answer").waitFor();
   });
 });

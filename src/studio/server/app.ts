@@ -1,5 +1,4 @@
-import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import { interval, isObservable, type Observable } from "rxjs";
@@ -29,12 +28,14 @@ const pageSafety = secureHeaders({
   strictTransportSecurity: false,
 });
 
-const cappedBody = bodyLimit({
-  maxSize: MAX_FILE_BYTES,
-  onError: () => {
+/** The page always states a body's length, and the runtime holds a body to it. */
+const cappedBody: MiddlewareHandler = async (c, next) => {
+  if (c.req.header("transfer-encoding")) throw new Refusal(411, "State the body's length in Content-Length.");
+  if (Number(c.req.header("content-length")) > MAX_FILE_BYTES) {
     throw new Refusal(413, `The studio takes at most ${MAX_FILE_BYTES >> 20} MiB at once.`);
-  },
-});
+  }
+  await next();
+};
 
 /** Sends each value as an event, and unsubscribes when the page hangs up. */
 function streamValues(c: Context, values: Observable<unknown>): Response {
