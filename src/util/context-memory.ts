@@ -11,16 +11,19 @@ export interface ContextMemory {
   replace(key: string, entry: unknown): Promise<void>;
 }
 
+/** A server keeps what is appended under this key only if the whole turn completes, or stops at its round limit. */
+export const TRANSCRIPT_KEY = "transcript";
+
 /** A node that carries a conversation over. A server sets `contextMemory` before a turn, with keys private to the node. */
 export interface RemembersContext {
   contextMemory: ContextMemory | undefined;
 }
 
-/** A corner of a memory, whose keys meet no other's. The memory is asked for on first use. */
-export function memoryUnder(prefix: string, memory: () => ContextMemory): ContextMemory {
+/** A corner of a memory, whose keys meet no other's. */
+export function memoryUnder(prefix: string, memory: ContextMemory): ContextMemory {
   return {
-    read: (key) => memory().read(prefix + key),
-    append: (key, entry) => memory().append(prefix + key, entry),
-    replace: (key, entry) => memory().replace(prefix + key, entry),
+    read: (key) => memory.read(prefix + key),
+    append: (key, entry) => memory.append(prefix + key, entry),
+    replace: (key, entry) => memory.replace(prefix + key, entry),
   };
 }

@@ -5,13 +5,13 @@ import { MediaTypeError, PartBindingError } from "../../util/binding/binding-err
 import { essenceOf } from "../../util/binding/files.ts";
 import type { Logger } from "../../util/logger.ts";
 import { messageOf } from "../../util/message-of.ts";
-import { excerpt } from "../../util/printable.ts";
 import { Answer } from "./answer.ts";
 import type { Gathered } from "./ask.ts";
 import { CallerError } from "./caller-error.ts";
+import { TurnMemory } from "./memory.ts";
 import type { ServedSkill } from "./served-skill.ts";
 import { A2A_TURN_KEY, type ServedExecutor, type Turn } from "./turn.ts";
-import { listenToText, runTurn } from "./turn-run.ts";
+import { listenToText, MAX_ROUNDS, runTurn } from "./turn-run.ts";
 
 type Bound = Gathered & { skill: ServedSkill };
 
@@ -48,6 +48,8 @@ export class SavedExecutor implements ServedExecutor {
 
   async execute(context: RequestContext, bus: ExecutionEventBus): Promise<void> {
     const answer = new Answer(context, bus);
+    const turn = context.context.state.get(A2A_TURN_KEY) as Turn;
+    const memory = new TurnMemory(turn);
     try {
       // Bound again: the message may have waited behind another, or been admitted by another replica.
       const { skill, ports, question } = this.#bind(context.request, context.task, true);
@@ -55,9 +57,11 @@ export class SavedExecutor implements ServedExecutor {
       answer.start();
       const instance = skill.runnable.instantiate(ports);
       if (skill.textPort) listenToText(instance, skill.textPort, answer);
-      const output = await runTurn(instance, context.context.state.get(A2A_TURN_KEY) as Turn, this.#logger);
-      answer.complete(skill.answer(output));
+      const output = skill.answer(await runTurn(instance, turn.signal, memory, this.#logger));
+      if (memory.isHolding) await memory.keep();
+      answer.complete(output);
     } catch (error) {
+      if (error instanceof CallerError && error.code === MAX_ROUNDS) await memory.keep();
       if (error instanceof CallerError) return answer.fail(error.message, error.code);
       if (error instanceof PartBindingError) return answer.fail(error.message, "invalid_params");
       // The lifecycle logs it, and tells the caller only that the turn failed.
@@ -83,11 +87,6 @@ export class SavedExecutor implements ServedExecutor {
       if (typed) return typed;
     }
     const id: unknown = message.metadata?.skillId ?? fallbackId;
-    const skill = id === undefined || id === null ? this.#skills[0] : this.#skills.find((each) => each.id === id);
-    if (skill) return skill;
-    const known = this.#skills.map((each) => each.id).join(", ");
-    throw new PartBindingError(
-      `metadata.skillId names no skill: ${excerpt(JSON.stringify(id), 80)}. The skills are: ${known}.`,
-    );
+    return this.#skills.find((skill) => skill.id === id) ?? (this.#skills[0] as ServedSkill);
   }
 }

@@ -1,7 +1,7 @@
 import { type ITask, TaskAbortedError, type TaskGraph } from "@workglow/task-graph";
 import type { ServiceRegistry } from "@workglow/util";
 import type { JsonObject } from "../../util/json.ts";
-import { resultNodesOf } from "./nodes.ts";
+import { ERROR_PORT, resultNodesOf } from "./nodes.ts";
 
 export interface GraphRunOptions {
   signal?: AbortSignal;
@@ -44,7 +44,7 @@ function watchNode(node: ITask, isStopped: () => boolean, onFailure: (error: unk
 }
 
 function hasErrorWire(graph: TaskGraph, node: ITask): boolean {
-  return graph.getTargetDataflows(node.id).some((wire) => wire.sourceTaskPortId === "[error]");
+  return graph.getTargetDataflows(node.id).some((wire) => wire.sourceTaskPortId === ERROR_PORT);
 }
 
 /**

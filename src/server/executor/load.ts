@@ -20,7 +20,7 @@ import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import type { SavedGraph, SavedTask } from "../../util/saved-graph.ts";
-import { socketsFeeding } from "./nodes.ts";
+import { ERROR_PORT, socketsFeeding } from "./nodes.ts";
 import { isSet } from "./ports/inputs.ts";
 
 /** Registers Workglow's tasks and ours. A type that the host has registered stays the host's. */
@@ -107,7 +107,7 @@ export function refuseMistakes(source: string, mistakes: Mistake[]): void {
 export function deadWires(graph: TaskGraph): string[] {
   return graph
     .getDataflows()
-    .filter((wire) => wire.sourceTaskPortId !== "[error]")
+    .filter((wire) => wire.sourceTaskPortId !== ERROR_PORT)
     .filter((wire) => wire.semanticallyCompatible(graph, wire) === "incompatible")
     .map((wire) => `The wire ${wire.id} carries nothing: one of its ports does not exist, or their types differ.`);
 }

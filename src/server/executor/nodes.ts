@@ -3,6 +3,9 @@ import type { ITask, TaskGraph } from "@workglow/task-graph";
 /** On a wire, this stands for every port of the node. */
 export const ALL_PORTS = "*";
 
+/** A wire from this port carries the node's failure, and keeps it from failing the graph. */
+export const ERROR_PORT = "[error]";
+
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** Nobody named the node, so Workglow did. */
@@ -18,6 +21,11 @@ export function isModelAgent(node: ITask): boolean {
 /** An input or output node, which hands each port on unchanged. */
 export function isPassthrough(node: ITask): boolean {
   return (node.constructor as { isPassthrough?: boolean }).isPassthrough === true;
+}
+
+/** It gives each port back under its own name, at once or after a delay. */
+export function handsOn(node: ITask): boolean {
+  return isPassthrough(node) || Object(node.constructor).passthroughInputsToOutputs === true;
 }
 
 /** Visits the nodes, and all that are nested in them. */

@@ -32,8 +32,8 @@ export class ServedSkill {
   readonly #promisedOutputs: PortCheck | undefined;
 
   constructor(skill: Skill, runnable: Runnable, { inputType, outputType }: Partial<TypedSkill> = {}) {
-    const { open, takesAny, withheld } = runnable.inputs;
-    const isWithheld = (name: string): boolean => withheld.has(name) || !(takesAny || open.has(name));
+    const { open, takesAny, isHosts } = runnable.inputs;
+    const isWithheld = (name: string): boolean => isHosts(name) || !(takesAny || open.has(name));
     const outputSchema = outputSchemaFor(skill, runnable.outputs);
     this.id = skill.id;
     this.inputType = inputType;

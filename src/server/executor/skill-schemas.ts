@@ -32,8 +32,8 @@ export function outputSchemaFor({ outputSchema }: Skill, { offered, isPrivate }:
 }
 
 /** The ports that a skill's schema offers, and that lead nowhere. */
-export function unusedPorts({ inputSchema }: Skill, { open, withheld, takesAny }: Inputs): string[] {
-  const isUsed = (name: string): boolean => takesAny || open.has(name) || withheld.has(name) || isHostPort(name);
+export function unusedPorts({ inputSchema }: Skill, { open, isHosts, takesAny }: Inputs): string[] {
+  const isUsed = (name: string): boolean => takesAny || open.has(name) || isHosts(name) || isHostPort(name);
   return [...portsOf(inputSchema).keys()].filter((name) => !isUsed(name));
 }
 
@@ -49,8 +49,8 @@ export function missingPorts({ inputSchema }: Skill, inputs: Inputs, field: stri
 
 /** A skill as its card shows it: with schemas, and with no port that is not the caller's. */
 export function publishedSkill(skill: Skill, { inputs, outputs }: Runnable): Skill {
-  const hidden = new Set([...inputs.withheld.keys(), ...unusedPorts(skill, inputs)]);
-  const input = withoutPorts(inputSchemaFor(skill, inputs), (name) => hidden.has(name));
+  const unused = unusedPorts(skill, inputs);
+  const input = withoutPorts(inputSchemaFor(skill, inputs), (name) => inputs.isHosts(name) || unused.includes(name));
   const output = outputSchemaFor(skill, outputs);
   return {
     ...skill,

@@ -6,6 +6,7 @@ import {
   ServiceRegistry,
   type ServiceToken,
 } from "@workglow/util";
+import type { ContextMemory } from "../../util/context-memory.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import type { Logger } from "../../util/logger.ts";
 import { CallerError } from "./caller-error.ts";
@@ -13,7 +14,9 @@ import { lendToNodes } from "./memory.ts";
 import { forEachNode, isModelAgent } from "./nodes.ts";
 import { writerOf } from "./ports/outputs.ts";
 import type { Instance } from "./runnable.ts";
-import type { Turn } from "./turn.ts";
+
+/** The code of a turn that an `AgentTask` ended at its round limit. */
+export const MAX_ROUNDS = "max_rounds";
 
 type Stop = (reason: CallerError) => void;
 
@@ -58,7 +61,7 @@ function stopAtRoundLimit(agent: ITask, stop: Stop): void {
     if (agent.runOutputData.stopReason !== "max_rounds") return;
     const message =
       "The agent reached its limit of rounds before it had an answer (max_rounds). A new message in this context continues it.";
-    stop(new CallerError(message, "max_rounds"));
+    stop(new CallerError(message, MAX_ROUNDS));
   });
 }
 
@@ -82,17 +85,22 @@ export function listenToText({ resultNodes }: Instance, port: string, listener: 
 }
 
 /** Runs an instance as one turn of a context. */
-export function runTurn(instance: Instance, turn: Turn, logger: Logger): Promise<JsonObject> {
+export function runTurn(
+  instance: Instance,
+  signal: AbortSignal,
+  memory: ContextMemory,
+  logger: Logger,
+): Promise<JsonObject> {
   return new Promise((resolve, reject) => {
     const stop: Stop = (reason) => {
       reject(reason);
       instance.abort();
     };
-    lendToNodes(instance.nodes, () => turn.memory);
+    lendToNodes(instance.nodes, memory);
     forEachNode(instance.nodes, (node) => {
       if (isModelAgent(node)) stopAtRoundLimit(node, stop);
       if ("contextMemory" in node && "logger" in node) node.logger = logger;
     });
-    instance.run(turn.signal, new TurnRegistry(stop)).then(resolve, reject);
+    instance.run(signal, new TurnRegistry(stop)).then(resolve, reject);
   });
 }

@@ -1,10 +1,9 @@
 import type { DataPortSchema } from "@workglow/util/schema";
 import type { ModelMessage } from "ai";
+import { TRANSCRIPT_KEY } from "../../util/context-memory.ts";
 import { ModelTask } from "./model-task.ts";
 import { type AgentTaskInput, type AgentTaskOutput, agentInputSchema, agentOutputSchema } from "./ports.ts";
 import type { TurnHost } from "./turn.ts";
-
-const TRANSCRIPT_KEY = "transcript";
 
 /**
  * One turn of a model with tools, on any OpenAI-compatible server or AI SDK model.

@@ -43,7 +43,7 @@ export function taskTool(TaskClass: TaskClass, entry: TaskToolEntry, registry: S
       const input = Object.fromEntries(Object.entries(args).filter(([name]) => open.has(name)));
       const task = create();
       // Left without the caller's memory, a sub-agent's conversation tools would be shared by all callers.
-      if (task instanceof ModelTask && memory) task.contextMemory = memoryUnder(`tools/${name}/`, () => memory);
+      if (task instanceof ModelTask && memory) task.contextMemory = memoryUnder(`tools/${name}/`, memory);
       return task.run(input, { registry, signal });
     },
   };

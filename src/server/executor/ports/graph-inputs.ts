@@ -1,13 +1,20 @@
 import type { ITask, TaskGraph } from "@workglow/task-graph";
 import type { JsonObject } from "../../../util/json.ts";
 import type { SavedGraph } from "../../../util/saved-graph.ts";
-import { ALL_PORTS, hasRandomId, rootsOf, socketsFeeding } from "../nodes.ts";
+import { ALL_PORTS, handsOn, hasRandomId, rootsOf, socketsFeeding } from "../nodes.ts";
 import { type Inputs, isSet, schemasOf, taskInputs } from "./inputs.ts";
 import { feedsSavedValue } from "./inserted-input.ts";
 import { addPort, filterPorts, type PortSet, portSetOf } from "./port-set.ts";
 import { isHostInput } from "./privacy.ts";
 
 type Reach = Pick<Inputs, "open" | "offered" | "takesAny">;
+
+/** What a wire of all ports can set on a node. One that only hands them on takes what the next nodes take. */
+function wholeInputs(graph: TaskGraph, node: ITask): Inputs {
+  const own = taskInputs(node, node.defaults);
+  const leadsOn = handsOn(node) && own.open.size === 0 && graph.getTargetDataflows(node.id).length > 0;
+  return leadsOn ? { ...own, ...wiredInputs(graph, node) } : own;
+}
 
 /** An input node that declares nothing has the ports that its wires lead to. */
 function wiredInputs(graph: TaskGraph, node: ITask): Reach {
@@ -16,7 +23,7 @@ function wiredInputs(graph: TaskGraph, node: ITask): Reach {
   for (const wire of graph.getTargetDataflows(node.id)) {
     const { sourceTaskPortId: from, targetTaskPortId: to } = wire;
     const target = graph.getTask(wire.targetTaskId) as ITask;
-    if (from === ALL_PORTS && to === ALL_PORTS) wholes.push(taskInputs(target, target.defaults));
+    if (from === ALL_PORTS && to === ALL_PORTS) wholes.push(wholeInputs(graph, target));
     if (from === ALL_PORTS) continue;
     const port = wire.getTransforms().length > 0 ? undefined : portSetOf(target.inputSchema()).get(to);
     const required = port?.required === true && !isSet(target.defaults[to]);
@@ -44,7 +51,7 @@ function inputNodeInputs(graph: TaskGraph, node: ITask, isInserted: boolean): In
   const starved = [...withheld]
     .filter(([name, schema]) => reach.open.get(name)?.required && (node.defaults[name] ?? schema.default) === undefined)
     .map(([name]) => name);
-  return { open: callers(reach.open), offered: callers(reach.offered), withheld, starved, takesAny: reach.takesAny };
+  return { ...reach, open: callers(reach.open), offered: callers(reach.offered), withheld, isHosts, starved };
 }
 
 /** With no input node, a graph takes what its first nodes take, and the required ports that no wire feeds. */
@@ -53,7 +60,8 @@ function looseInputs(graph: TaskGraph, node: ITask, defaults: JsonObject | undef
   if (rootsOf(graph).includes(node)) return inputs;
   const isUnfed = (port: string): boolean => socketsFeeding({ node, port }).length === 0;
   const open = filterPorts(inputs.open, (name, port) => port.required && isUnfed(name));
-  return { open, offered: open, withheld: new Map(), starved: inputs.starved.filter(isUnfed), takesAny: false };
+  const starved = inputs.starved.filter(isUnfed);
+  return { open, offered: open, withheld: new Map(), isHosts: () => false, starved, takesAny: false };
 }
 
 /** The inputs of each node that a caller's values enter by, under the node's id. */
@@ -69,7 +77,8 @@ export function graphEntries(graph: TaskGraph, saved: SavedGraph): Map<unknown, 
 
 export function mergeInputs(entries: Inputs[]): Inputs {
   const takesAny = entries.some((entry) => entry.takesAny);
-  const merged: Inputs = { open: new Map(), offered: new Map(), withheld: new Map(), starved: [], takesAny };
+  const isHosts = (name: string): boolean => !merged.open.has(name) && entries.some((entry) => entry.isHosts(name));
+  const merged: Inputs = { open: new Map(), offered: new Map(), withheld: new Map(), isHosts, starved: [], takesAny };
   for (const { open, offered, starved } of entries) {
     for (const [name, port] of open) addPort(merged.open, name, port);
     for (const [name, port] of offered) addPort(merged.offered, name, port);

@@ -9,8 +9,10 @@ export interface Inputs {
   open: PortSet;
   /** Those that a skill with no schema offers. */
   offered: PortSet;
-  /** The ports that the host has set, or alone may set. */
+  /** The declared ports that the host has set, or alone may set. */
   withheld: Map<string, JsonObject>;
+  /** Whether a name is the host's, declared or not: a node that takes any name may hand it to a port of the host's. */
+  isHosts(name: string): boolean;
   /** Required ports that nobody can set. */
   starved: string[];
   /** It takes ports of any name. */
@@ -50,5 +52,5 @@ export function taskInputs(node: ITask, defaults: JsonObject = {}): Inputs {
   const starved = [...withheld.keys()].filter(
     (name) => declared.get(name)?.required && node.defaults[name] === undefined,
   );
-  return { open, offered: offerOf(open), withheld, starved, takesAny: takesAny(node) };
+  return { open, offered: offerOf(open), withheld, isHosts, starved, takesAny: takesAny(node) };
 }

@@ -1,5 +1,13 @@
 import type { ITask } from "@workglow/task-graph";
-import { ALL_PORTS, isModelAgent, isPassthrough, resultNodesOf, type Socket, socketsFeeding } from "../nodes.ts";
+import {
+  ALL_PORTS,
+  handsOn,
+  isModelAgent,
+  isPassthrough,
+  resultNodesOf,
+  type Socket,
+  socketsFeeding,
+} from "../nodes.ts";
 import { addPort, type PortSet, portSetOf } from "./port-set.ts";
 import { isPrivateOutput } from "./privacy.ts";
 
@@ -34,9 +42,11 @@ function wiredOutputs(node: ITask): PortSet {
 
 function portsGivenBy(node: ITask): PortSet {
   const declared = portSetOf(node.outputSchema());
+  // A loop declares its count of rounds, and never gives it.
+  if (node.hasChildren()) declared.delete("_iterations");
   if (declared.size > 0) return declared;
   if (node.hasChildren()) return new Map(resultNodesOf(node.subGraph).flatMap((last) => [...portsGivenBy(last)]));
-  if (!isPassthrough(node)) return declared;
+  if (!handsOn(node)) return declared;
   const taken = portSetOf(node.inputSchema());
   return taken.size > 0 ? taken : wiredOutputs(node);
 }

@@ -1,15 +1,7 @@
 import { isHostPort } from "../../../util/binding/host-ports.ts";
 import { portsOf } from "../../../util/binding/port-schema.ts";
-import {
-  ALL_PORTS,
-  isModelAgent,
-  isPassthrough,
-  resultNodesOf,
-  rootsOf,
-  type Socket,
-  socketsFedBy,
-  socketsFeeding,
-} from "../nodes.ts";
+import { ALL_PORTS, ERROR_PORT, isModelAgent, resultNodesOf, rootsOf, type Socket } from "../nodes.ts";
+import { socketsAfter, socketsBefore } from "./flow.ts";
 
 /** What a node that calls other agents knows of them, and a caller must not. */
 const DOWNSTREAM_PORTS: ReadonlySet<string> = new Set(["agentUrl", "contextId", "taskId", "session"]);
@@ -23,13 +15,13 @@ export function isHostInput({ node, port }: Socket): boolean {
   if (port === ALL_PORTS) {
     if ([...ports.keys()].some((name) => name !== ALL_PORTS && isHostInput({ node, port: name }))) return true;
   } else if (isHostPort(port, ports.get(port)) || (ports.has("model") && MODEL_NODE_PORTS.has(port))) return true;
-  if (isPassthrough(node)) return socketsFedBy({ node, port }).some(isHostInput);
+  if (socketsAfter({ node, port }).some(isHostInput)) return true;
   return node.hasChildren() && rootsOf(node.subGraph).some((root) => isHostInput({ node: root, port }));
 }
 
-/** Whether an output port shows an agent's inner workings, or comes unchanged from one that does. */
+/** Whether an output port shows an agent's inner workings or an exception, or comes unchanged from one that does. */
 export function isPrivateOutput({ node, port }: Socket): boolean {
-  if (isPassthrough(node)) return socketsFeeding({ node, port }).some(isPrivateOutput);
+  if (port === ERROR_PORT || socketsBefore({ node, port }).some(isPrivateOutput)) return true;
   if (node.hasChildren()) return resultNodesOf(node.subGraph).some((last) => isPrivateOutput({ node: last, port }));
   if (port !== ALL_PORTS && !portsOf(node.outputSchema()).has(port)) return false;
   if (isModelAgent(node)) return port !== "text" && port !== "object";
