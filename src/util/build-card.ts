@@ -1,5 +1,5 @@
 import { A2A_PROTOCOL_VERSION, type AgentCard, type AgentInterface, type AgentSkill } from "@a2a-js/sdk";
-import { fileTypeOf } from "./binding/files.ts";
+import { modesOf } from "./binding/files.ts";
 import { isHostPort } from "./binding/host-ports.ts";
 import { type PortSchema, portsOf, withoutPorts } from "./binding/port-schema.ts";
 import { type AgentDescriptor, parseDescriptor } from "./descriptor.ts";
@@ -39,9 +39,8 @@ function securityOf({ bearer }: AgentCardOptions): Pick<AgentCard, "securitySche
   };
 }
 
-function modesOf(schema: PortSchema | undefined, schemaType: string | undefined): string[] {
-  const fileTypes = [...portsOf(schema).values()].flatMap((port) => fileTypeOf(port) ?? []);
-  return [...new Set([TEXT, schemaType ?? TEXT, ...fileTypes])];
+function skillModes(schema: PortSchema | undefined, schemaType: string | undefined): string[] {
+  return [...new Set([TEXT, schemaType ?? TEXT, ...modesOf(portsOf(schema))])];
 }
 
 function cardSkill(skill: TypedSkill): AgentSkill {
@@ -52,8 +51,8 @@ function cardSkill(skill: TypedSkill): AgentSkill {
     // The protocol requires tags, and the SDK leaves an empty list out.
     tags: skill.tags.length > 0 ? [...skill.tags] : [skill.id],
     examples: [...skill.examples],
-    inputModes: modesOf(skill.inputSchema, skill.inputType),
-    outputModes: modesOf(skill.outputSchema, skill.outputType),
+    inputModes: skillModes(skill.inputSchema, skill.inputType),
+    outputModes: skillModes(skill.outputSchema, skill.outputType),
     securityRequirements: [],
   };
 }

@@ -24,6 +24,15 @@ function missOf(parts: object[], to?: Record<string, unknown>): PartBindingError
 describe("data", () => {
   const convert = schema({ amount: NUMBER, to: STRING }, "amount", "to");
 
+  test("JSON in a text is held to the limit on nesting", () => {
+    const nested = (depth: number): string => "[".repeat(depth) + "]".repeat(depth);
+    const to = schema({ tree: { type: "array" } }, "tree");
+    expect(JSON.stringify(bind([{ text: nested(100) }], to).tree)).toBe(nested(100));
+    for (const text of [nested(101), `{"tree":${nested(20_000)}}`]) {
+      expect(missOf([{ text }], to)).toMatchObject({ port: "tree", message: expect.stringContaining("100 levels") });
+    }
+  });
+
   test("binds the declared ports and no others, a later part winning", () => {
     const parts = [{ data: { amount: 1, to: "EUR", admin: true } }, { data: { amount: 5 } }];
     expect(bind(parts, convert)).toEqual({ amount: 5, to: "EUR" });

@@ -2,7 +2,7 @@ import type { Part } from "@a2a-js/sdk";
 import type { JsonObject } from "../json.ts";
 import { excerpt } from "../printable.ts";
 import { MediaTypeError, PartBindingError } from "./binding-error.ts";
-import { fileFormOf, fileOfPart, fileTypeOf, isList, matchesMediaType } from "./files.ts";
+import { fileFormOf, fileOfPart, fileTypeOf, isList, matchesMediaType, modesOf } from "./files.ts";
 
 function decodeText(bytes: Uint8Array, mediaType: string, name: string): string {
   const charset = /;\s*charset="?([\w-]{1,40})/i.exec(mediaType)?.[1] ?? "utf-8";
@@ -30,8 +30,8 @@ function valueFor(part: Part, name: string, port: JsonObject): unknown {
 function noPortFor(part: Part, ports: Map<string, JsonObject>): PartBindingError {
   const taken = [...ports].flatMap(([name, port]) => (fileTypeOf(port) ? `"${name}" takes ${fileTypeOf(port)}` : []));
   const type = excerpt(part.mediaType, 100) || "no media type";
-  const isTaken = [...ports.values()].some((port) => matchesMediaType(fileTypeOf(port) ?? "", part.mediaType));
-  return new (isTaken ? PartBindingError : MediaTypeError)(
+  const isOffered = !part.mediaType || modesOf(ports).some((mode) => matchesMediaType(mode, part.mediaType));
+  return new (isOffered ? PartBindingError : MediaTypeError)(
     `No port is left for a file (${type}): ${taken.join(", ") || "none takes files"}.`,
   );
 }

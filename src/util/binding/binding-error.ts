@@ -14,5 +14,5 @@ export class PartBindingError extends Error {
   }
 }
 
-/** No port takes files of a part's media type. The protocol has an error of its own for that. */
+/** A file's media type is not among the skill's input modes. The protocol has an error of its own for that. */
 export class MediaTypeError extends PartBindingError {}

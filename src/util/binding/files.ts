@@ -63,6 +63,11 @@ export function fileTypeOf(port: JsonObject): string | undefined {
     .find((type) => typeof type === "string");
 }
 
+/** The media types that a card lists for these ports, besides their schema's own: text, and each kind of file. */
+export function modesOf(ports: Map<string, JsonObject>): string[] {
+  return [...new Set(["text/plain", ...[...ports.values()].flatMap((port) => fileTypeOf(port) ?? [])])];
+}
+
 /** A media type without its parameters, in lower case. */
 export function essenceOf(mediaType: string): string {
   return mediaType.replace(/;.*/s, "").trim().toLowerCase();

@@ -1,5 +1,5 @@
 import type { Part } from "@a2a-js/sdk";
-import { isJsonObject, type JsonObject } from "../json.ts";
+import { isJsonObject, type JsonObject, MAX_NESTING } from "../json.ts";
 import { bindFile } from "./bind-file.ts";
 import { PartBindingError } from "./binding-error.ts";
 import { compileCheck, describePort, type PortCheck } from "./check-ports.ts";
@@ -72,9 +72,7 @@ export class InputBinder {
     if (name === undefined) return;
     const earlier = Object.hasOwn(bound, name) ? bound[name] : undefined;
     bound[name] =
-      typeof earlier === "string"
-        ? `${earlier}\n${text}`
-        : withoutProtoKeys(this.#converters.get(name)?.(text) ?? text);
+      typeof earlier === "string" ? `${earlier}\n${text}` : safeCopy(this.#converters.get(name)?.(text) ?? text, name);
   }
 
   /** Where text would go. Nothing where it adds nothing; an error where it would be lost. */
@@ -117,7 +115,7 @@ export class InputBinder {
       if (!Object.hasOwn(data, name) || data[name] === undefined) continue;
       // Typed clients write an unset optional field as null.
       const meansUnset = data[name] === null && !this.#required.includes(name) && !allowsNull(port);
-      if (!meansUnset) bound[name] = withoutProtoKeys(data[name]);
+      if (!meansUnset) bound[name] = safeCopy(data[name], name);
     }
   }
 
@@ -142,12 +140,18 @@ export class InputBinder {
   }
 }
 
-/** Workglow copies inputs by assignment, which would turn a `__proto__` key into unchecked inherited fields. */
-function withoutProtoKeys(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutProtoKeys);
-  if (!isJsonObject(value)) return value;
+/**
+ * Leaves out each `__proto__` key: Workglow copies inputs by assignment, which would make unchecked inherited fields of
+ * it. The depth is checked here too, because JSON inside a text has passed the request's check as one string.
+ */
+function safeCopy(value: unknown, port: string, depth = 1): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (depth > MAX_NESTING) {
+    throw new PartBindingError(`The port "${port}" is nested too deep. The limit is ${MAX_NESTING} levels.`, port);
+  }
+  if (Array.isArray(value)) return value.map((item) => safeCopy(item, port, depth + 1));
   const entries = Object.entries(value).filter(([key]) => key !== "__proto__");
-  return Object.fromEntries(entries.map(([key, item]) => [key, withoutProtoKeys(item)]));
+  return Object.fromEntries(entries.map(([key, item]) => [key, safeCopy(item, port, depth + 1)]));
 }
 
 function holdsText(port: JsonObject): boolean {

@@ -58,9 +58,12 @@ describe("input", () => {
     expect((await agent.send([{ data: { n: 1, by: 2 } }, { text: "in yen" }])).code).toBe(-32602);
   });
 
-  test("a file of a type that no port takes is ContentTypeNotSupported", async () => {
+  test("a file with no port is InvalidParams, or ContentTypeNotSupported where the card does not list its type", async () => {
     const agent = await serveSaved({ task: DOUBLE });
-    expect((await agent.send([{ text: "1" }, { raw: "AA==", mediaType: "image/png" }])).code).toBe(-32005);
+    const codeFor = async (mediaType?: string) => (await agent.send([{ text: "1" }, { raw: "AA==", mediaType }])).code;
+    expect([await codeFor(), await codeFor("text/plain"), await codeFor("image/png")]).toEqual([
+      -32602, -32602, -32005,
+    ]);
   });
 
   test("a task that takes nothing is set off by any message, and its host is told", async () => {
@@ -98,10 +101,7 @@ describe("input", () => {
     expect((await agent.send("1")).data).toEqual({ result: 2 });
     expect((await agent.send("1", { metadata: { skillId: "x3" } })).data).toEqual({ result: 3 });
     expect((await agent.send(typed, { metadata: { skillId: "x2" } })).data).toEqual({ result: 3 });
-    expect(await agent.send("1", { metadata: { skillId: "x4" } })).toEqual({
-      code: -32602,
-      status: expect.stringContaining("x2, x3"),
-    });
+    expect((await agent.send("1", { metadata: { skillId: "x4" } })).data).toEqual({ result: 2 });
   });
 });
 
