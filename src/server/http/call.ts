@@ -7,9 +7,9 @@ import type { EventStream } from "../lifecycle/index.ts";
 /** A request's headers, by their lower-case names. */
 export type RequestHeaders = Readonly<Record<string, string | undefined>>;
 
-/** HTTP/2, and a request made in code, have the host only in the URL. */
+/** HTTP/2, and a request made in code, have the host only in the URL. HTTP/1.0 may have none at all. */
 export function hostOf(request: HonoRequest, headers: RequestHeaders): string {
-  return headers.host ?? new URL(request.url).host;
+  return headers.host ?? URL.parse(request.url)?.host ?? "";
 }
 
 export interface CallOptions {

@@ -1,3 +1,5 @@
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { afterEach, describe, expect, test } from "vitest";
 import { closeAgents, envelope, rawRequest, saying, serveAgent, TOKEN } from "../../support/http-agent.ts";
 
@@ -36,6 +38,12 @@ describe("Host", () => {
     for (const host of ["notcorp.test", "one-port.test:9000", "sub.desk.test"]) {
       expect(await statusFor(host)).toEqual([host, 403]);
     }
+  });
+
+  test("a request that names no host is the caller's mistake", async () => {
+    const socket = connect((await serveAgent()).port, "127.0.0.1");
+    socket.write("GET /.well-known/agent-card.json HTTP/1.0\r\n\r\n");
+    expect(await text(socket)).toMatch(/^HTTP\/1\.\d 40[03] /);
   });
 
   test("probes answer to any name", async () => {
