@@ -84,7 +84,7 @@ export async function call(url: string, words: string[], options: CallOptions): 
   const agent = new RemoteAgent({
     url,
     endpoint,
-    headers: headersFor(options.header),
+    headers: headersFor([url, endpoint ?? url], options.header),
     timeout: timeout && Math.ceil(timeout * 1000),
   });
   const request = await requestOf(agent, words, options);

@@ -47,7 +47,7 @@ function cardLines(card: CardInfo): string[] {
 }
 
 export async function card(url: string, options: { header?: string[]; json?: boolean }): Promise<void> {
-  const info = await new RemoteAgent({ url, headers: headersFor(options.header) }).card();
+  const info = await new RemoteAgent({ url, headers: headersFor([url], options.header) }).card();
   if (options.json) printJson(info);
   else process.stdout.write(`${cardLines(info).join("\n")}\n`);
 }

@@ -51,10 +51,9 @@ export async function chat(options: ChatCommandOptions): Promise<void> {
   }
 }
 
-/** `--header` and `A2A_TOKEN` go to each `--agent`. The config's agents have credentials of their own. */
+/** `--header` goes to each `--agent`. The config's agents have credentials of their own. */
 async function agentsOf(options: ChatCommandOptions, timeout: number | undefined): Promise<AgentDescriptor[]> {
-  const headers = headersFor(options.header);
-  const given = (options.agent ?? []).map((url) => agent(url, { headers, timeout }));
+  const given = (options.agent ?? []).map((url) => agent(url, { headers: headersFor([url], options.header), timeout }));
   const configured = options.config ? parseAgentsConfig(await readJsonFile(options.config)) : [];
   if (given.length + configured.length > 0) return distinctAgents([...given, ...configured]);
   throw new UsageError("There is nobody to chat with. Give --agent URL, or a --config file that has agents.");

@@ -7,12 +7,15 @@ import { createProgram } from "./program.ts";
 // By name, so that `--help` loads none of the code that throws them.
 const MISTAKES = new Set(["UsageError", "ShapeError", "PartBindingError", "ConfigError", "AgentInputError"]);
 
+const TOKEN_ADVICE =
+  "On the command, pass --header 'Authorization: Bearer ${NAME}'. An agent on this machine also gets A2A_TOKEN.";
+
 /** Workglow's errors are no `Error`s, so the fields are read as they come. */
 function report(thrown: unknown): number {
   if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : EXIT.mistake;
   const { name = "Error", message = String(thrown), stack, status, code } = Object(thrown);
   note(`workglow-a2a: ${printable(String(process.env.A2A_DEBUG ? (stack ?? message) : message))}`);
-  if (status === 401) note("On the command, set A2A_TOKEN or pass --header.");
+  if (status === 401) note(TOKEN_ADVICE);
   if (process.argv.includes("--json")) printJson({ error: { name, message, status, code } });
   return MISTAKES.has(name) ? EXIT.mistake : EXIT.failed;
 }

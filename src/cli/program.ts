@@ -47,7 +47,9 @@ function addCall(program: Command): void {
   const call = program
     .command("call")
     .summary("send an agent one message")
-    .description("Send an agent one message, and stream its answer. A2A_TOKEN, where set, is the bearer token.")
+    .description(
+      "Send an agent one message, and stream its answer. An agent on this machine gets A2A_TOKEN as the bearer token.",
+    )
     .argument("<url>", "the agent's base URL, endpoint or card")
     .argument("[prompt...]", "the text; read from standard input where it is - or nothing else is sent");
   withInputOptions(call)
@@ -100,7 +102,7 @@ function addChat(program: Command): void {
     .summary("chat with several agents")
     .description(
       "Send each line to the agent that fits it. A line that starts with @name goes to that agent. :q leaves. " +
-        "A2A_TOKEN, where set, is the bearer token for each --agent.",
+        "Each --agent on this machine gets A2A_TOKEN as the bearer token.",
     )
     .option("-a, --agent <url>", "an agent's base URL, endpoint or card (repeatable)", collect)
     .option("--config <file>", 'a JSON file with an "agents" block, each agent with its own headers')
