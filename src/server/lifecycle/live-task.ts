@@ -6,6 +6,7 @@ import type { Head } from "../stores/head.ts";
 import type { Batch, Store } from "../stores/store.ts";
 import { TaskRecord } from "../stores/task-record.ts";
 import { type Condition, type PlannedBatch, type Proposal, planBatch, type TaskIdentity } from "./batch.ts";
+import { inStep } from "./in-step.ts";
 import { outcomeEntry, outcomeUnknown, storeUnavailable, taskNotFound } from "./outcomes.ts";
 
 /** Retries of a failed write start this far apart and double, up to the most that service may lag a store's return. */
@@ -159,6 +160,8 @@ export class LiveTask implements TaskIdentity {
     this.#busy = true;
     // What is proposed in this same tick goes in the same batch.
     await undefined;
+    // A new task's turn often ends with no I/O, and then takes one write rather than two.
+    if (this.record.version === 0 && isChunk(this.#pending.at(-1)?.entries.at(-1))) await inStep();
     let batch = this.#inDoubt;
     const proposals = batch?.proposals ?? this.#pending;
     if (!batch) {
