@@ -12,6 +12,7 @@ export function envNamesIn(text: string): string[] {
 
 /** The `key` of each `${credential:key}` in a text. */
 export function credentialKeysIn(text: string): string[] {
+  if (!text.includes("${credential:")) return [];
   return Array.from(text.matchAll(CREDENTIAL_REFERENCE), ([, key = ""]) => key);
 }
 

@@ -43,6 +43,23 @@ describe("a stream", () => {
     await until(() => agent.to("SendStreamingMessage")[0].closed);
   });
 
+  test("leaves its connection for the next call, where its end trails its last event", async () => {
+    let end = Promise.withResolvers<void>();
+    const stream = events([OPENED, writes("a", "ok"), DONE, () => end.promise]);
+    const sockets = new Set();
+    const agent = await peer({
+      on: { SendStreamingMessage: (heard) => sockets.add(heard.response.socket) && stream(heard) },
+    });
+    for (let call = 0; call < 8; call++) {
+      await nodeFor(agent.origin).run();
+      end.resolve();
+      await until(() => agent.to("SendStreamingMessage")[call].closed);
+      end = Promise.withResolvers();
+    }
+    // A pool may open a second connection while it is still putting the first back.
+    expect(sockets.size).toBeLessThanOrEqual(4);
+  });
+
   test("of bare messages is read to its end, or until it falls silent", async () => {
     const messages = [{ message: agentSays("It") }, { message: agentSays(" works") }];
     expect((await streamed(messages)).text).toBe("It works");

@@ -35,6 +35,7 @@ export function textOfMessage(message: Message | undefined): string {
 
 /** Several messages as one text. Some agents send whole sentences, some one token each, some all the text so far. */
 export function textOfMessages(messages: Message[]): string {
+  if (messages.length < 2) return textOfMessage(messages[0]);
   const said = messages
     .map((message) => ({ id: message.messageId, text: textOfMessage(message) }))
     .filter(({ text }) => text !== "");

@@ -31,7 +31,7 @@ export async function overBestRoute<Result>(
   const tried = new Set<string>();
   const deadOrigins = new Set<string>();
   const isWorthTrying = (route: Route): boolean =>
-    !tried.has(keyOf(route)) && !deadOrigins.has(new URL(route.url).origin);
+    tried.size === 0 || (!tried.has(keyOf(route)) && !deadOrigins.has(new URL(route.url).origin));
   let firstError: unknown;
   for (let route = routes.find(isWorthTrying); route; route = routes.find(isWorthTrying)) {
     let lack: Lack | undefined;

@@ -6,7 +6,6 @@ import {
   AgentResponseError,
 } from "../../util/errors/index.ts";
 import { isSettled, isTerminal, isWaiting } from "../../util/states.ts";
-import { pause } from "../retry.ts";
 import type { Connection } from "../wire/connection.ts";
 import type { PeerEvent } from "../wire/read-event.ts";
 import type { ReplyReader } from "../wire/reply-reader.ts";
@@ -87,17 +86,13 @@ export class Follower {
     const signal = AbortSignal.any([this.#signal, done.signal]);
     let lastWord: ReturnType<typeof setTimeout> | undefined;
     this.#fault = undefined;
-    let watch: Promise<void> | undefined;
-    const watchForSilence = (): void => {
-      watch ??= this.#outlastSilence(signal).then(close, () => {});
-    };
-    if (view.hasTask) watchForSilence();
+    let stopWatching = view.hasTask ? this.#watchSilence(close) : undefined;
     try {
       await (await open(signal)).each((event, isStream) => {
         view.wasStreamed ||= isStream;
         take(event, isStream);
         if (!isStream) return "enough";
-        watchForSilence();
+        stopWatching ??= this.#watchSilence(close);
         clearTimeout(lastWord);
         // An artifact may trail the state that ends its task, and a bare message may be the first of many.
         const mayHaveMore = view.isSettled ? view.isCompleted && view.isEmpty : view.endsInMessage && !view.hasTask;
@@ -111,24 +106,29 @@ export class Follower {
       this.#fault = error;
     } finally {
       clearTimeout(lastWord);
-      if (watch) close();
+      stopWatching?.();
     }
   }
 
-  /** Resolves where the task has ended while its stream says nothing. */
-  async #outlastSilence(signal: AbortSignal): Promise<void> {
+  /** Calls back where the task has ended while its stream says nothing. Gives the way to stop watching. */
+  #watchSilence(onEnded: () => void): () => void {
     const view = this.#view;
-    for (let wait = SILENCE_MS.first; ; ) {
-      const heard = view.events;
-      await pause(wait, signal);
+    let isWatching = true;
+    const look = async (heard: number, waited: number): Promise<void> => {
       const isSilent = view.events === heard;
-      wait = isSilent ? Math.min(2 * wait, SILENCE_MS.longest) : SILENCE_MS.first;
-      const task = view.hasTask && isSilent ? await this.stored.glance() : undefined;
-      if (!task || signal.aborted) continue;
+      const task = view.hasTask && isSilent ? await this.stored.glance().catch(() => undefined) : undefined;
+      if (!isWatching) return;
       // A waiting task may still be asking what we have just answered.
-      const hasEnded = this.#asking ? isTerminal(task.status?.state) : isSettled(task.status?.state);
-      if (hasEnded && view.events === heard) return;
-    }
+      const hasEnded = this.#asking ? isTerminal(task?.status?.state) : isSettled(task?.status?.state);
+      const wait = isSilent ? Math.min(2 * waited, SILENCE_MS.longest) : SILENCE_MS.first;
+      if (hasEnded && view.events === heard) onEnded();
+      else timer = setTimeout(look, wait, view.events, wait);
+    };
+    let timer = setTimeout(look, SILENCE_MS.first, view.events, SILENCE_MS.first);
+    return () => {
+      isWatching = false;
+      clearTimeout(timer);
+    };
   }
 
   /** Some peers stream only states and progress, and keep the answer in the task. */

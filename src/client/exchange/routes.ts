@@ -84,8 +84,9 @@ const routesByCard = new WeakMap<CardInfo, Map<string, Route[]>>();
 export function rememberedRoutes(card: CardInfo, credentials: Credentials): Route[] {
   const known = routesByCard.get(card) ?? new Map<string, Route[]>();
   routesByCard.set(card, known);
-  const routes = known.get(credentials.scope) ?? routesOf(card, credentials);
-  known.set(credentials.scope, routes);
+  const { scope } = credentials;
+  const routes = known.get(scope) ?? routesOf(card, credentials);
+  known.set(scope, routes);
   return routes;
 }
 

@@ -12,7 +12,8 @@ export function parseAgentUrl(written: string, what: string): URL {
     throw new ConfigError(`${what} must be an http or https URL, such as https://agents.example/desk, not "${shown}".`);
   }
   if (!hasScheme && url.port === "" && !isLoopback(url)) url.protocol = "https:";
-  url.hash = "";
+  // Setting a part parses the whole URL again.
+  if (text.includes("#")) url.hash = "";
   return url;
 }
 

@@ -7,6 +7,9 @@ import { shownUrl } from "./agent-url.ts";
 const NEVER_CONNECTED =
   /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|ConnectionRefused|FailedToOpenSocket)$/;
 
+/** A stream's end follows its last event closely, or not at all. Without it, each call would cost a new handshake. */
+const END_WAIT_MS = 250;
+
 function connectionError(error: unknown, url: URL | string): AgentConnectionError {
   const { cause, ...rest } = error as { cause?: { code?: string; message?: string }; code?: string };
   const code = String(cause?.code ?? rest.code ?? "");
@@ -66,6 +69,16 @@ export class BodyReader {
     } catch (error) {
       throw connectionError(error, this.url);
     }
+  }
+
+  /** Leaves a body that has said all that matters. Its end is waited for, so that its connection can be used again. */
+  leave(): void {
+    const overdue = setTimeout(() => this.close(), END_WAIT_MS);
+    const close = (): void => {
+      clearTimeout(overdue);
+      this.close();
+    };
+    this.read().then(close, close);
   }
 
   /** Closes the connection where the body has not ended. */

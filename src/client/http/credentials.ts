@@ -25,6 +25,12 @@ async function storedValues(options: RemoteAgentOptions): Promise<Map<string, st
   return values;
 }
 
+export function otherOriginError(url: URL, subject: string, remedy: string): CredentialOriginError {
+  return new CredentialOriginError(
+    `${subject} on another origin (${url.origin}). Credentials stay with the origin they were set for. ${remedy}`,
+  );
+}
+
 /** What the host wrote, expanded for one call: where the agent is, what to show it, and which origins may see that. */
 export class Credentials {
   /** Where to look for the card. */
@@ -71,10 +77,7 @@ export class Credentials {
   }
 
   assertAllows(url: URL, subject: string, remedy: string): void {
-    if (this.allows(url)) return;
-    throw new CredentialOriginError(
-      `${subject} on another origin (${url.origin}). Credentials stay with the origin they were set for. ${remedy}`,
-    );
+    if (!this.allows(url)) throw otherOriginError(url, subject, remedy);
   }
 
   async headers(signal: AbortSignal): Promise<Record<string, string>> {
@@ -99,6 +102,7 @@ export class Credentials {
   }
 
   #expand(written: string): string {
+    if (!written.includes("${")) return written;
     const remember = (value: string, reference: string): string => {
       this.#masks.set(value.trim(), reference).set(encodeURIComponent(value.trim().toWellFormed()), reference);
       return value;
@@ -117,7 +121,7 @@ export class Credentials {
   #url(expanded: string, what: string): URL {
     try {
       const url = parseAgentUrl(expanded, what);
-      for (const [name, value] of url.searchParams) if (looksSecret(name, value)) this.#hide(value);
+      for (const [name, value] of url.search ? url.searchParams : []) if (looksSecret(name, value)) this.#hide(value);
       if (url.username || url.password) this.#moveUserToHeader(url);
       return url;
     } catch (error) {

@@ -3,7 +3,7 @@ import { AgentResponseError, CredentialOriginError } from "../../util/errors/ind
 import type { WireEntry } from "../types.ts";
 import { shownUrl } from "./agent-url.ts";
 import { connect, discard, parseJson } from "./body.ts";
-import type { Credentials } from "./credentials.ts";
+import { type Credentials, otherOriginError } from "./credentials.ts";
 
 const MAX_REDIRECTS = 5;
 // A 303 says that the request has run, so it is not made again.
@@ -62,13 +62,11 @@ export class PeerHttp {
     const redirect = inBrowser() && !this.credentials.areSet ? "follow" : "manual";
     let url = request.url;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-      this.credentials.assertAllows(
-        url,
-        `${shownUrl(request.url)} redirects to a URL`,
-        "To trust it, call it directly.",
-      );
+      if (!this.credentials.allows(url)) {
+        throw otherOriginError(url, `${shownUrl(request.url)} redirects to a URL`, "To trust it, call it directly.");
+      }
       request.holdBack?.throwIfAborted();
-      this.#sent({ ...request, url, headers }, secret);
+      if (this.#onWire) this.#sent({ ...request, url, headers }, secret);
       const response = await connect(url, { method, headers, body, signal, redirect });
       const next = redirectTarget(response, url, method);
       if (!next) return response;

@@ -1,5 +1,5 @@
 import { AgentConnectionError, AgentResponseError } from "../../util/errors/index.ts";
-import { isJsonObject } from "../../util/json.ts";
+import { isJsonObject, nestsDeeperThan } from "../../util/json.ts";
 import { excerpt } from "../../util/printable.ts";
 import { shownUrl } from "../http/agent-url.ts";
 import { BodyReader, parseJson, readStart, readWhole } from "../http/body.ts";
@@ -13,11 +13,6 @@ const SSE_START = /^(?:data|event|id|retry)?:/;
 
 /** Says whether it wants the next event. */
 type Take = (event: PeerEvent, isStream: boolean) => "more" | "enough";
-
-function nestsWithin(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return depth > 0 && Object.values(value).every((item) => nestsWithin(item, depth - 1));
-}
 
 /** Reads one response within the size caps. A refusal throws. */
 export class ReplyReader {
@@ -56,8 +51,17 @@ export class ReplyReader {
     const body = new BodyReader(response);
     const start = await body.peek("event:".length);
     const saysStream = /^\s*text\/event-stream/i.test(response.headers.get("content-type") ?? "");
-    if (SSE_START.test(start) || (saysStream && !start.startsWith("{"))) await this.#stream(body, take);
-    else take(await this.#whole(body), false);
+    if (!SSE_START.test(start) && (!saysStream || start.startsWith("{"))) {
+      take(await this.#whole(body), false);
+      return;
+    }
+    try {
+      await this.#stream(body, take);
+      body.leave();
+    } catch (error) {
+      body.close();
+      throw error;
+    }
   }
 
   async #whole(body: BodyReader): Promise<PeerEvent> {
@@ -93,7 +97,7 @@ export class ReplyReader {
 
   #eventIn(json: unknown, text: string): PeerEvent | undefined {
     if (!isJsonObject(json)) return undefined;
-    if (text.length > 2 * MAX_NESTING && !nestsWithin(json, MAX_NESTING)) {
+    if (text.length > 2 * MAX_NESTING && nestsDeeperThan(MAX_NESTING, json)) {
       throw new AgentResponseError(
         `The reply from ${shownUrl(this.#response.url)} nests over ${MAX_NESTING} levels deep.`,
       );

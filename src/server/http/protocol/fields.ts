@@ -1,9 +1,6 @@
 import { z } from "zod";
-import { isJsonObject, type JsonObject } from "../../../util/json.ts";
+import { isJsonObject, type JsonObject, MAX_NESTING, nestsDeeperThan } from "../../../util/json.ts";
 import { Refusal } from "../refusal.ts";
-
-/** Protobuf's own limit. Far deeper, `JSON.stringify` and `structuredClone` overflow the stack. */
-export const MAX_NESTING = 100;
 
 /** Ids become keys in a store's indexes, and PostgreSQL takes no key past 2,700 bytes. */
 export const MAX_ID_LENGTH = 512;
@@ -27,15 +24,6 @@ export const metadata = jsonObject.nullish();
 /** Its length is checked before its entries are. */
 export function listOf<T extends z.ZodType>(item: T, least = 0): z.ZodType<z.output<T>[]> {
   return z.array(z.unknown()).min(least).max(MAX_LIST_LENGTH).pipe(z.array(item));
-}
-
-function nestsTooDeep(value: unknown, room: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (room === 0) return true;
-  for (const child of Array.isArray(value) ? value : Object.values(value)) {
-    if (nestsTooDeep(child, room - 1)) return true;
-  }
-  return false;
 }
 
 const KINDS: Record<string, string> = { array: "an array", object: "an object", int: "a whole number" };
@@ -68,7 +56,7 @@ export type CheckParams = (params: unknown) => JsonObject;
 export function paramsChecker(schema: z.ZodType<JsonObject>): CheckParams {
   let compiled: typeof schema | undefined;
   return (params) => {
-    if (nestsTooDeep(params, MAX_NESTING)) {
+    if (nestsDeeperThan(MAX_NESTING, params)) {
       throw new Refusal("params", `Invalid params: nesting is too deep. The limit is ${MAX_NESTING} levels.`);
     }
     compiled ??= z.compile(schema);
