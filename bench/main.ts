@@ -10,10 +10,11 @@ import { savedTask } from "./rows/saved-task.ts";
 import { sqlite, sqliteChunks } from "./rows/sqlite.ts";
 import { startup } from "./rows/startup.ts";
 import { burst, chunks } from "./rows/stream.ts";
-import { turn } from "./rows/turn.ts";
+import { turn, turnAlone } from "./rows/turn.ts";
 
 const ROWS = new Map([
   ["turn", turn],
+  ["turn-alone", turnAlone],
   ["saved-task", savedTask],
   ["chunks", chunks],
   ["burst", burst],

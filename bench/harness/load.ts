@@ -33,9 +33,9 @@ export async function echoTurn(connection: Connection): Promise<number> {
 }
 
 /** Keeps the servers busy with turns for as long as `more` says, and gives each turn's milliseconds. */
-export async function sendTurns(servers: Program[], more: () => boolean): Promise<number[]> {
+export async function sendTurns(servers: Program[], more: () => boolean, connections = CONNECTIONS): Promise<number[]> {
   const times: number[] = [];
-  const lanes = Array.from({ length: CONNECTIONS }, async (_, index) => {
+  const lanes = Array.from({ length: connections }, async (_, index) => {
     const connection = await Connection.open(servers[index % servers.length]?.url ?? "");
     try {
       while (more()) times.push(await echoTurn(connection));
@@ -62,10 +62,12 @@ export async function costOf<Result>(
 }
 
 /** Blocking turns, spread over the servers. */
-export function turnsOn(...servers: Program[]): Contender {
+export function turnsOn(servers: Program[], connections?: number): Contender {
   return async (milliseconds) => {
     const until = performance.now() + milliseconds;
-    const { result, cpu, seconds } = await costOf(servers, () => sendTurns(servers, () => performance.now() < until));
+    const { result, cpu, seconds } = await costOf(servers, () =>
+      sendTurns(servers, () => performance.now() < until, connections),
+    );
     const p99 = Float64Array.from(result).sort()[Math.floor(result.length * 0.99)];
     return { cpu: cpu / result.length, perSecond: result.length / seconds, p99 };
   };

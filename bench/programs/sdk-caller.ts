@@ -1,10 +1,10 @@
-// Calls an agent with one SDK client, reused. Like the node, it streams where the card offers that.
+// Calls an agent with one SDK client, reused. Like our node, it streams where the card offers that.
 import { type Artifact, SendMessageRequest } from "@a2a-js/sdk";
 import { ClientFactory } from "@a2a-js/sdk/client";
 import { obey, settings } from "./control.ts";
 import { TOKEN } from "./script.ts";
 
-const { agentUrl } = settings<{ agentUrl: string }>();
+const { agentUrl, inNode } = settings<{ agentUrl: string; inNode?: boolean }>();
 const client = await new ClientFactory().createFromUrl(agentUrl);
 const streams = (await client.getAgentCard()).capabilities?.streaming;
 const options = { serviceParameters: { Authorization: `Bearer ${TOKEN}` } };
@@ -21,9 +21,18 @@ async function answerTo(request: SendMessageRequest): Promise<Artifact | undefin
   return artifact;
 }
 
-await obey({
-  async work(text) {
-    const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] };
-    return (await answerTo(SendMessageRequest.fromJSON({ message })))?.parts[0]?.content?.value;
-  },
-});
+async function ask(text: string): Promise<string> {
+  const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+  return (await answerTo(SendMessageRequest.fromJSON({ message })))?.parts[0]?.content?.value;
+}
+
+/** The same call from inside the least that a streaming Workglow node can be: what no node can go below. */
+async function askInNode(): Promise<(prompt: string) => Promise<string>> {
+  const { streamingTaskOf } = await import("./tasks.ts");
+  const Node = streamingTaskOf("SdkTask", async function* (prompt) {
+    yield await ask(prompt);
+  });
+  return async (prompt) => (await new Node({ defaults: { prompt } }).run()).text;
+}
+
+await obey({ work: inNode ? await askInNode() : ask });

@@ -23,19 +23,32 @@ class EchoTask extends Task<Input, Output> {
   }
 }
 
-/** Writes its prompt at once, and a full stop after a pause. */
-class TwoTokenTask extends Task<Input, Output> {
-  static override type = "TwoTokenTask";
-  static override inputSchema = (): DataPortSchema => INPUT;
-  static override outputSchema = (): DataPortSchema => STREAMED;
+/** A task whose text is what `write` yields. */
+export function streamingTaskOf(
+  type: string,
+  write: (prompt: string) => AsyncIterable<string>,
+): typeof Task<Input, Output> {
+  return class extends Task<Input, Output> {
+    static override type = type;
+    static override inputSchema = (): DataPortSchema => INPUT;
+    static override outputSchema = (): DataPortSchema => STREAMED;
 
-  async *executeStream({ prompt }: Input): AsyncGenerator<StreamEvent<Output>> {
-    yield { type: "text-delta", port: "text", textDelta: prompt };
-    await sleep(PAUSE_MS);
-    yield { type: "text-delta", port: "text", textDelta: "." };
-    yield { type: "finish", data: { text: `${prompt}.` } };
-  }
+    async *executeStream({ prompt }: Input): AsyncGenerator<StreamEvent<Output>> {
+      let text = "";
+      for await (const textDelta of write(prompt)) {
+        text += textDelta;
+        yield { type: "text-delta", port: "text", textDelta };
+      }
+      yield { type: "finish", data: { text } };
+    }
+  };
 }
+
+const TwoTokenTask = streamingTaskOf("TwoTokenTask", async function* (prompt) {
+  yield prompt;
+  await sleep(PAUSE_MS);
+  yield ".";
+});
 
 TaskRegistry.registerTask(EchoTask);
 TaskRegistry.registerTask(TwoTokenTask);

@@ -12,8 +12,8 @@ export async function postgres(run: Run): Promise<void> {
   await race(
     run.rounds,
     new Map([
-      ["One replica", turnsOn(await run.onBun("ours.ts", alone))],
-      ["Two replicas", turnsOn(await run.onBun("ours.ts", shared), await run.onBun("ours.ts", shared))],
+      ["One replica", turnsOn([await run.onBun("ours.ts", alone)])],
+      ["Two replicas", turnsOn([await run.onBun("ours.ts", shared), await run.onBun("ours.ts", shared)])],
     ]),
   );
 }

@@ -11,8 +11,8 @@ export async function savedTask(run: Run): Promise<void> {
   const cpu = await race(
     run.rounds,
     new Map([
-      [SAVED, turnsOn(await run.onBun("ours.ts", { saved: { task: { type: "EchoTask" } } }))],
-      [EXECUTOR, turnsOn(await run.onBun("ours.ts"))],
+      [SAVED, turnsOn([await run.onBun("ours.ts", { saved: { task: { type: "EchoTask" } } })])],
+      [EXECUTOR, turnsOn([await run.onBun("ours.ts")])],
       [ALONE, workOf(await run.onBun("workglow-alone.ts"))],
     ]),
   );

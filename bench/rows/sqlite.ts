@@ -17,8 +17,8 @@ export async function sqlite(run: Run): Promise<void> {
   const cpu = await race(
     run.rounds,
     new Map([
-      [OURS, turnsOn(await onSqlite(run, "ours.ts"))],
-      [SDK, turnsOn(await onSqlite(run, "sdk-hono.ts"))],
+      [OURS, turnsOn([await onSqlite(run, "ours.ts")])],
+      [SDK, turnsOn([await onSqlite(run, "sdk-hono.ts")])],
     ]),
   );
   report("SDK over ours", ratio(cpu(SDK), cpu(OURS)), "×", { atLeast: 4 });

@@ -46,7 +46,7 @@ async function meanOfStreams(server: Program, count: number, streams: number): P
 async function warmServers(run: Run): Promise<{ ours: Program; sdk: Program }> {
   const servers = { ours: await run.onBun("ours.ts"), sdk: await run.onBun("sdk-hono.ts") };
   for (const server of Object.values(servers)) {
-    await turnsOn(server)(1000);
+    await turnsOn([server])(1000);
     await meanOfStreams(server, 200, 100);
   }
   return servers;

@@ -23,7 +23,7 @@ export async function turn(run: Run): Promise<void> {
   const contenders = new Map<string, Contender>();
   for (const [name, start] of Object.entries(servers)) {
     try {
-      contenders.set(name, turnsOn(await start()));
+      contenders.set(name, turnsOn([await start()]));
     } catch (error) {
       if (!(error instanceof Missing)) throw error;
       console.log(`Skipped ${name}: ${error.message}`);
@@ -35,4 +35,14 @@ export async function turn(run: Run): Promise<void> {
   report("Ours over the bare route", ratio(cpu(OURS), cpu(BARE)), "×", { atMost: 2.2 });
   report("Python SDK over ours on Bun", ratio(cpu(PYTHON), cpu(OURS)), "×");
   report("SDK on Express over ours, both on Node", ratio(cpu(EXPRESS), cpu(OURS_ON_NODE)), "×");
+}
+
+/** The same turn from one caller, so that the server sleeps between requests and shares no work among them. */
+export async function turnAlone(run: Run): Promise<void> {
+  const programs = { [OURS]: "ours.ts", [BARE]: "bare-hono.ts", [HONO]: "sdk-hono.ts" };
+  const contenders = new Map<string, Contender>();
+  for (const [name, file] of Object.entries(programs)) contenders.set(name, turnsOn([await run.onBun(file)], 1));
+  const cpu = await race(run.rounds, contenders);
+  report("SDK on Hono over ours", ratio(cpu(HONO), cpu(OURS)), "×");
+  report("Ours over the bare route", ratio(cpu(OURS), cpu(BARE)), "×");
 }
