@@ -1,4 +1,4 @@
-import { type ITask, TaskAbortedError, type TaskGraph } from "@workglow/task-graph";
+import { type ITask, TaskAbortedError, type TaskGraph, TaskStatus } from "@workglow/task-graph";
 import type { ServiceRegistry } from "@workglow/util";
 import type { JsonObject } from "../../util/json.ts";
 import { ERROR_PORT, resultNodesOf } from "./nodes.ts";
@@ -47,6 +47,25 @@ function hasErrorWire(graph: TaskGraph, node: ITask): boolean {
   return graph.getTargetDataflows(node.id).some((wire) => wire.sourceTaskPortId === ERROR_PORT);
 }
 
+/** A `FallbackTask` runs each alternative by itself, and gives it neither the run's signal nor its registry. */
+function leadAlternatives(fallback: ITask, registry: ServiceRegistry | undefined): void {
+  for (const node of fallback.subGraph.getTasks()) {
+    const run = node.runner.run.bind(node.runner);
+    node.runner.run = async (input, config) => {
+      if (fallback.status === TaskStatus.ABORTING) throw new TaskAbortedError();
+      return run(input, { registry, ...config });
+    };
+    fallback.on("abort", () => node.abort());
+  }
+}
+
+/** Mends how the graph inside a loop or group runs. Nothing for another node. */
+export function guardChildren(node: ITask, registry: ServiceRegistry | undefined): void {
+  if (!node.hasChildren()) return;
+  guardGraph(node.subGraph, registry);
+  if (node.type === "FallbackTask") leadAlternatives(node, registry);
+}
+
 /**
  * Mends how a graph, and each one nested in it, runs: a failure aborts the node's siblings and is the error that the
  * run throws, and the registry is not lost in a loop. `onFailure` hears of it without waiting for those siblings.
@@ -62,7 +81,7 @@ export function guardGraph(graph: TaskGraph, registry?: ServiceRegistry, onFailu
   };
   for (const node of graph.getTasks()) {
     watchNode(node, isStopped, hasErrorWire(graph, node) ? () => {} : fail);
-    if (node.hasChildren()) guardGraph(node.subGraph, registry);
+    guardChildren(node, registry);
   }
 
   const run = graph.run.bind(graph);

@@ -3,7 +3,7 @@ import type { ServiceRegistry } from "@workglow/util";
 import type { Mistake } from "../../util/check-shape.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { SavedGraph, SavedTask } from "../../util/saved-graph.ts";
-import { guardGraph, runGraph } from "./graph-run.ts";
+import { guardChildren, runGraph } from "./graph-run.ts";
 import { createGraph, createTask } from "./load.ts";
 import { resultNodesOf } from "./nodes.ts";
 import { graphEntries, mergeInputs } from "./ports/graph-inputs.ts";
@@ -35,7 +35,7 @@ export function taskInstance(task: ITask, ports: JsonObject): Instance {
     resultNodes: nodes,
     run: (signal, registry) =>
       new Promise((resolve, reject) => {
-        if (task.hasChildren()) guardGraph(task.subGraph, registry);
+        guardChildren(task, registry);
         // A task that ignores its signal never returns from its timeout, but this event comes all the same.
         if (task.config.timeout) task.on("abort", reject);
         task.run(ports, { signal, registry }).then(resolve, reject);

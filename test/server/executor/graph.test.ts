@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { CallerError } from "@workglow/a2a/server";
 import { A2AAgentTask } from "@workglow/a2a/tasks";
 import { Dataflow, TaskGraph, Workflow } from "@workglow/task-graph";
@@ -310,6 +311,23 @@ describe("failure", () => {
     expect(seen).toEqual(["started", "aborted"]);
   });
 
+  test("a caller that hangs up aborts a fallback's alternative, and the next is not tried", async () => {
+    const signals: AbortSignal[] = [];
+    const Waits = defineTask({ prompt: STRING }, { text: STRING }, async (_, { signal }) => {
+      signals.push(signal);
+      await once(signal, "abort");
+      throw new Error("Stopped.");
+    });
+    const agent = await serveSaved({ task: { type: "FallbackTask", subgraph: graphOf({ one: Waits, two: Waits }) } });
+    const caller = new AbortController();
+    await agent.stream("go", caller.signal);
+    await until(() => signals.length > 0);
+    caller.abort();
+    await until(() => signals[0]?.aborted);
+    await agent.close();
+    expect(signals).toHaveLength(1);
+  });
+
   const loop = {
     type: "WhileTask",
     config: { maxIterations: 1, conditionOperator: "is_true", conditionField: "approved" },
@@ -317,6 +335,7 @@ describe("failure", () => {
   test.each([
     ["at the top", graphOf({ ask: "HumanApprovalTask" })],
     ["in a loop", graphOf({ loop: { ...loop, subgraph: graphOf({ ask: "HumanApprovalTask" }) } })],
+    ["in a fallback", graphOf({ any: { type: "FallbackTask", subgraph: graphOf({ ask: "HumanApprovalTask" }) } })],
   ])(
     "a turn that would ask a person fails, %s, even with askForInput and a connector of the host's",
     async (_, graph) => {
