@@ -21,6 +21,19 @@ function missOf(parts: object[], to?: Record<string, unknown>): PartBindingError
   throw new Error("The parts were bound.");
 }
 
+test("text binds to a lone required port that has a default, unless there is a prompt", () => {
+  const limit = { ...NUMBER, default: 1 };
+  expect(bind([{ text: "5" }], schema({ limit, sort: STRING }, "limit"))).toEqual({ limit: 5 });
+  expect(bind([{ text: "5" }], schema({ limit, prompt: STRING }, "limit"))).toEqual({ prompt: "5" });
+});
+
+test("a file part written by hand needs no media type", () => {
+  const part = { content: { $case: "url", value: "https://a.example/f" } } as Part;
+  const file = { type: "object", contentMediaType: "*/*" };
+  expect(partsToPorts([part], schema({ file }))).toEqual({ file: { url: "https://a.example/f" } });
+  expect(() => partsToPorts([part], schema({ image: PNG }))).toThrow(PartBindingError);
+});
+
 describe("data", () => {
   const convert = schema({ amount: NUMBER, to: STRING }, "amount", "to");
 
@@ -236,6 +249,13 @@ describe("ports to parts", () => {
       none: [],
     };
     expect(wire(values)).toMatchObject([{ data: values }]);
+  });
+
+  test("a URL on a string file port stays a URL", () => {
+    const to = schema({ image: { ...STRING, contentMediaType: "image/png" } });
+    expect(wire({ image: "https://a.example/p.png" }, to)).toEqual([
+      { url: "https://a.example/p.png", mediaType: "image/png" },
+    ]);
   });
 
   test("bytes and text on a file port become files of its type", () => {

@@ -29,7 +29,7 @@ function valueFor(part: Part, name: string, port: JsonObject): unknown {
 
 function noPortFor(part: Part, ports: Map<string, JsonObject>): PartBindingError {
   const taken = [...ports].flatMap(([name, port]) => (fileTypeOf(port) ? `"${name}" takes ${fileTypeOf(port)}` : []));
-  const type = excerpt(part.mediaType, 100) || "no media type";
+  const type = part.mediaType ? excerpt(part.mediaType, 100) : "no media type";
   const isOffered = !part.mediaType || modesOf(ports).some((mode) => matchesMediaType(mode, part.mediaType));
   return new (isOffered ? PartBindingError : MediaTypeError)(
     `No port is left for a file (${type}): ${taken.join(", ") || "none takes files"}.`,

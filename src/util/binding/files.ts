@@ -69,7 +69,7 @@ export function modesOf(ports: Map<string, JsonObject>): string[] {
 }
 
 /** A media type without its parameters, in lower case. */
-export function essenceOf(mediaType: string): string {
+export function essenceOf(mediaType = ""): string {
   return mediaType.replace(/;.*/s, "").trim().toLowerCase();
 }
 

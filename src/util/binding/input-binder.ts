@@ -23,6 +23,8 @@ export class InputBinder {
   readonly takesPrompt: boolean;
   readonly #declared: Map<string, JsonObject>;
   readonly #required: string[];
+  /** The required ports that have a default: a message need not set them, but its text may. */
+  readonly #defaulted: string[];
   /** The ports that text can go to, and how it becomes the value of each. */
   readonly #converters: Map<string, (text: string) => unknown>;
   readonly #check: PortCheck;
@@ -34,7 +36,9 @@ export class InputBinder {
     const open = withoutPorts(schema, isKept);
     this.#declared = declared;
     this.ports = portsOf(open);
-    this.#required = requiredOf(schema).filter((name) => this.ports.has(name) && !("default" in this.#port(name)));
+    const required = requiredOf(schema).filter((name) => this.ports.has(name));
+    this.#defaulted = required.filter((name) => "default" in this.#port(name));
+    this.#required = required.filter((name) => !this.#defaulted.includes(name));
     this.takesPrompt = this.ports.has("prompt") || (schema.additionalProperties !== false && !isKept("prompt"));
     const textPorts = [...this.ports].filter(([, port]) => holdsText(port));
     this.#converters = new Map(textPorts.map(([name, port]) => [name, textConverter(port)]));
@@ -83,6 +87,8 @@ export class InputBinder {
     if (text.trim() === "" || Object.values(bound).includes(text)) return undefined;
     const isFree = (name: string): boolean => this.#converters.has(name) && !Object.hasOwn(bound, name);
     if (!this.ports.has("prompt") && this.ports.has("text") && isFree("text")) return "text";
+    const defaulted = this.#defaulted.filter(isFree);
+    if (!this.ports.has("prompt") && unset.length === 0 && defaulted.length === 1) return defaulted[0];
     if (this.takesPrompt) return "prompt";
     const [only] = this.ports.keys();
     if (this.ports.size === 1 && only !== undefined && isFree(only)) return only;

@@ -32,8 +32,10 @@ function filePart(value: unknown, port: JsonObject): Part | undefined {
   if (value instanceof Uint8Array) return bytesPart(value, mediaType ?? "");
   if (typeof value !== "string") return undefined;
   const form = fileFormOf(port);
-  if (form !== "text") return partOfFile(form === "url" ? { url: value, mediaType } : { base64: value, mediaType });
-  return bytesPart(new TextEncoder().encode(value), mediaType ?? "text/plain");
+  if (form === "text") return bytesPart(new TextEncoder().encode(value), mediaType ?? "text/plain");
+  // A peer's schema has lost its `format`, and a URL read as base64 would be a few bytes of noise.
+  const isUrl = form === "url" || /^https?:/i.test(value);
+  return partOfFile(isUrl ? { url: value, mediaType } : { base64: value, mediaType });
 }
 
 /** A port's value as file parts, where it is a file or a list of nothing else. */
