@@ -1,5 +1,5 @@
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
-import { catchError, defer, EMPTY, exhaustMap, Subscription, timer } from "rxjs";
+import { catchError, defer, EMPTY, exhaustMap, filter, type OperatorFunction, Subscription, timer } from "rxjs";
 import type { Logger } from "../../util/logger.ts";
 import { isWaiting } from "../../util/states.ts";
 import { ANY_REPLICA } from "../stores/entry.ts";
@@ -60,30 +60,41 @@ export class Upkeep {
         () => couriers.room,
         (id) => this.#with(id, (task) => couriers.adopt(task)),
       );
-    const period = replicaTimeout / BEATS_PER_TIMEOUT;
-    this.#every(period, period, () => this.#beat());
-    this.#every(period, period, () => (this.#beats >= BEATS_BEFORE_JUDGING ? this.#recoverAll() : Promise.resolve()));
+    // The others are judged right after a beat, which has just shown that the database answers.
+    const judging = timer(replicaTimeout / BEATS_PER_TIMEOUT, replicaTimeout / BEATS_PER_TIMEOUT).pipe(
+      this.#unlessBusy(() => this.#beat()),
+      filter(() => this.#beats >= BEATS_BEFORE_JUDGING),
+      this.#unlessBusy(() => this.#recoverAll()),
+    );
+    this.#timers.add(judging.subscribe());
     if (retention === Number.POSITIVE_INFINITY) return;
     const { least, most } = PRUNE_INTERVAL_MS;
-    this.#every(0, Math.min(Math.max(retention / 10, least), most), () => database.prune(Date.now() - retention));
+    const pruning = timer(0, Math.min(Math.max(retention / 10, least), most)).pipe(
+      this.#unlessBusy(() => this.#prune()),
+    );
+    this.#timers.add(pruning.subscribe());
   }
 
   stop(): void {
     this.#timers.unsubscribe();
   }
 
-  #every(first: number, period: number, work: () => Promise<void>): void {
+  /** Does `work` at each tick that finds it idle, and passes the tick on once it has succeeded. */
+  #unlessBusy(work: () => Promise<void>): OperatorFunction<unknown, void> {
     const once = defer(work).pipe(
       catchError((error) => {
         this.#options.tasks.storeFailed(error);
         return EMPTY;
       }),
     );
-    this.#timers.add(
-      timer(first, period)
-        .pipe(exhaustMap(() => once))
-        .subscribe(),
-    );
+    return exhaustMap(() => once);
+  }
+
+  async #prune(): Promise<void> {
+    const { database, tasks, retention } = this.#options;
+    await database.prune(Date.now() - retention);
+    // A subscriber may be waiting on a task that this replica, or another, has just deleted.
+    for (const task of tasks.all) if (task.record.version > 0 && task.record.head.turns.length === 0) task.markStale();
   }
 
   async #beat(): Promise<void> {

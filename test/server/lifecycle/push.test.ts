@@ -83,6 +83,17 @@ stores.describeDatabases("a push notification that is still owed", (create) => {
     await heard(webhook, "COMPLETED");
     expect(outline(webhook.delivered)).toEqual(["task", "WORKING", "echo: hi", "COMPLETED"]);
   });
+
+  test("keeps its task past the retention", async () => {
+    const webhook = await keep(startWebhook());
+    webhook.answer = () => 503;
+    const calls = callsTo(await serveAgent({ taskStore: await create(), push, retention: 100 }));
+    const { id } = await calls.send("hi", {}, pushingTo(webhook.url));
+    await calls.reach(id, "COMPLETED");
+    const later = await calls.send("later");
+    await until(async () => (await calls.rpc("GetTask", { id: later.id })).error);
+    expect((await calls.get(id)).id).toBe(id);
+  });
 });
 
 test("a task that owes a notification is not dropped from a full store", async () => {

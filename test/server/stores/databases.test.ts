@@ -5,7 +5,7 @@ import { DESCRIPTOR, echo, forever, type Script, serveAgent, until } from "../..
 import { query } from "../../support/postgres.ts";
 import { PROCESS_TEST_MS, replicasOf } from "../../support/replicas.ts";
 import { useStores } from "../../support/stores.ts";
-import { AT_ONCE, callsTo, chunksOf, codeOf, historyOf, memoryOf, stateOf } from "../../support/task-calls.ts";
+import { AT_ONCE, callsTo, chunksOf, codeOf, gate, historyOf, memoryOf, stateOf } from "../../support/task-calls.ts";
 import { useTeardown } from "../../support/teardown.ts";
 
 const stores = useStores();
@@ -91,6 +91,16 @@ stores.describeDatabases("a database", (create) => {
     );
     expect(await run(taskStore, "select distinct task from a2a_log")).toEqual([{ task: running.id }]);
     expect(stateOf(await calls.get(running.id))).toBe("WORKING");
+  });
+
+  test("tells a waiting task's subscriber when the task is dropped", async () => {
+    const { passed, open } = gate();
+    const calls = callsTo(
+      await serveAgent({ taskStore: await create(), retention: 300 }, (turn) => passed.then(() => recalling(turn))),
+    );
+    const { ended } = await calls.subscribe((await calls.stream("more?")).task.id);
+    open();
+    expect((await ended).at(-1).error.code).toBe(-32001);
   });
 
   test("stores each chunk of a stream once", async () => {

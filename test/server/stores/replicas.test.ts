@@ -36,8 +36,8 @@ async function twoReplicas(script: Script, options: Partial<A2AServerOptions> = 
   return Promise.all([serveAgent({ taskStore, ...options }, script), serveAgent({ taskStore, ...options }, script)]);
 }
 
-/** Passes connections on to the test's database. Once armed, it loses the answer to the next commit. */
-async function startRelay(database: string): Promise<{ url: string; armed: boolean; close(): void }> {
+/** Passes connections on to the test's database, `latency` ms away. Once armed, it loses the next commit's answer. */
+async function startRelay(database: string, latency = 0): Promise<{ url: string; armed: boolean; close(): void }> {
   const url = new URL(database);
   const target = Number(url.port);
   const sockets: Socket[] = [];
@@ -50,7 +50,7 @@ async function startRelay(database: string): Promise<{ url: string; armed: boole
       far.write(bytes);
     });
     far.on("data", (bytes) => {
-      if (!(wroteLog && bytes.includes("COMMIT"))) return void near.write(bytes);
+      if (!(wroteLog && bytes.includes("COMMIT"))) return void setTimeout(() => near.write(bytes), latency);
       relay.armed = false;
       near.destroy();
     });
@@ -150,6 +150,21 @@ describe.skipIf(noPostgres)(`replicas on ${POSTGRES}`, () => {
       await doomed.kill();
       expect(codeOf((await ended).at(-1).statusUpdate)).toBe("interrupted");
       expect(replicas.runs()).toHaveLength(1);
+    },
+    PROCESS_TEST_MS,
+  );
+
+  test(
+    "notice a killed one though the database is a network away",
+    async () => {
+      const options = { taskStore: await stores.postgresUrl(), limits: { replicaTimeout: 3000 } };
+      const doomed = await (await keep(replicasOf(options))).start();
+      const relay = await keep(startRelay(options.taskStore, 50));
+      const survivor = await serveAgent({ ...options, taskStore: relay.url });
+      const { task } = await callsTo(doomed).stream("1 60000");
+      await doomed.kill();
+      expect(codeOf(await callsTo(survivor).reach(task.id, "FAILED"))).toBe("interrupted");
+      await survivor.close();
     },
     PROCESS_TEST_MS,
   );

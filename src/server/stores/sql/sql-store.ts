@@ -172,7 +172,7 @@ export class SqlStore implements DurableStore {
 
   #pruneTasks(before: number): Promise<number> {
     return this.#db.transaction().execute(async (transaction) => {
-      const expired = sql<boolean>`agent = ${this.#agent} and changed_at < ${before} and runner is null`;
+      const expired = sql<boolean>`agent = ${this.#agent} and changed_at < ${before} and runner is null and courier is null`;
       const some = transaction.selectFrom("a2a_tasks").select("id").where(expired).limit(PRUNE_BATCH);
       const rows = await transaction
         .deleteFrom("a2a_tasks")
