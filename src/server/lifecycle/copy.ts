@@ -35,14 +35,14 @@ function copyPart(part: Part): Part {
   return {
     content: copyContent(part.content),
     metadata: copyMetadata(part.metadata),
-    filename: part.filename ?? "",
-    mediaType: part.mediaType ?? "",
+    filename: String(part.filename ?? ""),
+    mediaType: String(part.mediaType ?? ""),
   };
 }
 
 export function copyMessage(message: Message, { taskId, contextId }: TaskIds): Message {
   return {
-    messageId: message.messageId || crypto.randomUUID(),
+    messageId: String(message.messageId || crypto.randomUUID()),
     contextId,
     taskId,
     role: message.role || Role.ROLE_AGENT,
@@ -55,9 +55,9 @@ export function copyMessage(message: Message, { taskId, contextId }: TaskIds): M
 
 export function copyArtifact(artifact: Artifact): Artifact {
   return {
-    artifactId: artifact.artifactId ?? "",
-    name: artifact.name ?? "",
-    description: artifact.description ?? "",
+    artifactId: String(artifact.artifactId ?? ""),
+    name: String(artifact.name ?? ""),
+    description: String(artifact.description ?? ""),
     parts: artifact.parts?.map(copyPart) ?? [],
     metadata: copyMetadata(artifact.metadata),
     extensions: artifact.extensions?.slice() ?? [],

@@ -11,20 +11,20 @@ export interface EventSink {
 
 /** The bus that an executor is given. Events go straight to the sink; few executors ever listen, so that part is lazy. */
 export class EventBus implements ExecutionEventBus {
-  readonly #sink: EventSink | undefined;
+  readonly #sink: EventSink;
   #listeners: EventEmitter | undefined;
 
-  constructor(sink?: EventSink) {
+  constructor(sink: EventSink) {
     this.#sink = sink;
   }
 
   publish(event: AgentExecutionEvent): void {
-    this.#sink?.publish(event);
+    this.#sink.publish(event);
     this.#listeners?.emit("event", event);
   }
 
   finished(): void {
-    this.#sink?.finished();
+    this.#sink.finished();
     this.#listeners?.emit("finished");
   }
 

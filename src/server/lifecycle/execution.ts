@@ -1,11 +1,11 @@
 import { TaskState, taskStateToJSON } from "@a2a-js/sdk";
-import { A2AError } from "@a2a-js/sdk/errors";
+import type { A2AError } from "@a2a-js/sdk/errors";
 import type { AgentExecutionEvent, RequestContext } from "@a2a-js/sdk/server";
 import { type Span, SpanStatusCode } from "@opentelemetry/api";
-import type { Logger } from "../../util/logger.ts";
-import { A2A_TURN_KEY, type ServedExecutor } from "../executor/turn.ts";
+import { A2A_TURN_KEY } from "../executor/turn.ts";
 import type { Ticket } from "../stores/entry.ts";
-import type { Store } from "../stores/store.ts";
+import { Afterword, type AfterwordHost } from "./afterword.ts";
+import { type CancelHost, tellCanceled } from "./cancel.ts";
 import { copyTask } from "./copy.ts";
 import { EventBus, type EventSink } from "./event-bus.ts";
 import type { LiveTask } from "./live-task.ts";
@@ -14,16 +14,8 @@ import { type Invocation, UnclonedRequestContext } from "./request-context.ts";
 import { inTurnSpan } from "./tracing.ts";
 import type { TurnOutput } from "./turn-output.ts";
 import { TurnTools } from "./turn-tools.ts";
-import { within } from "./within.ts";
 
-/** How long an executor's own `cancelTask` has to give its last status, or to refuse. */
-const CANCEL_GRACE_MS = 500;
-
-export interface ExecutionHost {
-  readonly executor: ServedExecutor;
-  readonly store: Store;
-  readonly logger: Logger;
-}
+export type ExecutionHost = AfterwordHost & CancelHost;
 
 /** One call of an executor. Whatever that does, throws or leaves undone, the turn's output ends well formed. */
 export class Execution implements EventSink {
@@ -39,14 +31,16 @@ export class Execution implements EventSink {
   /** What it means if the executor now returns with the task unsettled. */
   #unsettled: Outcome = "no_result";
   #toldToCancel = false;
+  #asking: Promise<A2AError | undefined> | undefined;
   #returned = false;
+  #afterword: Afterword | undefined;
 
   constructor(host: ExecutionHost, task: LiveTask, ticket: Ticket, output: TurnOutput) {
     this.#host = host;
     this.#task = task;
     this.#ticket = ticket;
     this.output = output;
-    this.#tools = new TurnTools(host.store, task, ticket.id);
+    this.#tools = new TurnTools(host.tasks.store, task, ticket.id);
   }
 
   start(invocation: Invocation): void {
@@ -62,7 +56,7 @@ export class Execution implements EventSink {
 
   publish(event: AgentExecutionEvent): void {
     try {
-      this.output.publish(event);
+      (this.#afterword ?? this.output).publish(event);
     } catch (error) {
       this.#threw(error);
       this.stop("internal_error");
@@ -76,20 +70,16 @@ export class Execution implements EventSink {
 
   /** Asks the executor to cancel. It rejects only with the executor's own refusal. */
   async askToCancel(): Promise<void> {
-    if (this.#toldToCancel || this.output.closed) return;
+    if (this.output.closed) return;
     this.#toldToCancel = true;
     this.#unsettled = "canceled";
-    try {
-      await within(CANCEL_GRACE_MS, this.#host.executor.cancelTask?.(this.#task.taskId, this.#bus));
-    } catch (error) {
-      if (!(error instanceof A2AError)) {
-        logFailedCancel(this.#host, this.#task.taskId, error);
-        return;
-      }
-      this.#toldToCancel = false;
-      this.#unsettled = "no_result";
-      throw error;
-    }
+    this.#asking ??= tellCanceled(this.#host, this.#task.taskId, this.#bus);
+    const refusal = await this.#asking;
+    if (!refusal) return;
+    this.#asking = undefined;
+    this.#toldToCancel = false;
+    this.#unsettled = "no_result";
+    throw refusal;
   }
 
   /** Ends the turn from outside. A task that waits for its caller is left waiting. */
@@ -127,6 +117,8 @@ export class Execution implements EventSink {
       if (!this.output.closed && !this.output.waits && !this.#toldToCancel) {
         this.#host.logger.warn("The executor returned without ending its turn", { taskId: this.#task.taskId });
       }
+      if (!this.output.closed && this.output.waits)
+        this.#afterword = new Afterword(this.#host, this.#ticket, requestContext.context);
       this.finished();
     } catch (error) {
       this.#returned = true;
@@ -141,17 +133,4 @@ export class Execution implements EventSink {
     this.#host.logger.error("The executor failed", { taskId: this.#task.taskId, error });
     if (error instanceof Error) this.#span?.recordException(error);
   }
-}
-
-/** Lets an executor free what it holds for a task that has already ended. */
-export async function tellCanceled(host: ExecutionHost, taskId: string, bus = new EventBus()): Promise<void> {
-  try {
-    await host.executor.cancelTask?.(taskId, bus);
-  } catch (error) {
-    if (!(error instanceof A2AError)) logFailedCancel(host, taskId, error);
-  }
-}
-
-function logFailedCancel({ logger }: ExecutionHost, taskId: string, error: unknown): void {
-  logger.error("The executor's cancelTask failed", { taskId, error });
 }

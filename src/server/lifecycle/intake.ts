@@ -42,6 +42,8 @@ interface Arrival extends Invocation {
 /** Takes a message in: refuses it, or gives it a place in its task's line and someone to run it. */
 export class Intake {
   readonly #options: IntakeOptions;
+  /** Messages on their way to becoming jobs, which the database may not count yet. */
+  #offered = 0;
 
   constructor(options: IntakeOptions) {
     this.#options = options;
@@ -49,15 +51,31 @@ export class Intake {
 
   /** Rejects with a refusal, in which case nothing ran. Every other answer goes to `reply`. */
   async accept(request: MessageRequest, call: ServerCallContext, reply: Reply): Promise<void> {
-    const { tasks, turns, push, jobs, limits } = this.#options;
+    const { turns, push, jobs } = this.#options;
     const { message, configuration } = request;
     const config = configuration?.taskPushNotificationConfig;
     const target = config && (await push.check(config, call));
     const referenceTasks = message.referenceTaskIds.length > 0 ? await turns.referencedBy(message, call) : undefined;
     const immediate = configuration?.returnImmediately === true && !(reply instanceof EventStream);
-    if (immediate && jobs && (await tasks.guard(jobs.backlog())) >= limits.queuedTurns + turns.slots.free)
-      throw tooManyTurns();
     const arrival = { request, call, referenceTasks, reply, target, immediate };
+    return immediate && jobs ? this.#offer(arrival, jobs) : this.#place(arrival);
+  }
+
+  async #offer(arrival: Arrival, jobs: JobQueue): Promise<void> {
+    const { tasks, turns, limits } = this.#options;
+    const ahead = this.#offered++;
+    try {
+      if (ahead + (await tasks.guard(jobs.backlog())) >= limits.queuedTurns + turns.slots.free) throw tooManyTurns();
+      await this.#place(arrival);
+    } finally {
+      this.#offered--;
+    }
+  }
+
+  #place(arrival: Arrival): Promise<void> | undefined {
+    const { tasks } = this.#options;
+    const { request, call } = arrival;
+    const { message } = request;
     if (message.taskId) return tasks.use(message.taskId, call, (task) => this.#continue(task, arrival));
     const identity = {
       taskId: crypto.randomUUID(),

@@ -109,7 +109,7 @@ export class Lifecycle implements A2ARequestHandler {
           await task.request([{ kind: "detached", turn: turn.id }]);
         const state = task.record.head.status?.state;
         if (isTerminal(state)) throw taskFinished(id, state, "There is nothing to subscribe to: use GetTask.");
-        Subscription.open(task, stream);
+        Subscription.open(task, stream, tasks.store);
         // A write between the read and now was announced while nobody here was listening for it.
         if (tasks.durable) task.markStale();
       });

@@ -1,5 +1,6 @@
 import { isTerminal } from "../../util/states.ts";
 import { type Entry, statusOf } from "../stores/entry.ts";
+import type { Store } from "../stores/store.ts";
 import type { EventStream } from "./event-stream.ts";
 import type { LiveTask, Observer } from "./live-task.ts";
 
@@ -8,11 +9,15 @@ export class Subscription implements Observer {
   readonly #task: LiveTask;
   readonly #stream: EventStream;
 
-  static open(task: LiveTask, stream: EventStream): void {
+  static open(task: LiveTask, stream: EventStream, store: Store): void {
     if (stream.ended) return;
     const subscription = new Subscription(task, stream);
     task.observe(subscription);
-    stream.onEnd = () => task.unobserve(subscription);
+    const letGo = store.hold?.(task.taskId);
+    stream.onEnd = () => {
+      letGo?.();
+      task.unobserve(subscription);
+    };
     subscription.#sendTask();
   }
 

@@ -5,10 +5,9 @@ import type { Logger } from "../../util/logger.ts";
 import { isWaiting } from "../../util/states.ts";
 import type { ServedExecutor } from "../executor/turn.ts";
 import { ANY_REPLICA, type Ticket } from "../stores/entry.ts";
-import type { Store } from "../stores/store.ts";
 import type { Caller } from "./caller.ts";
+import { cancelWaiting } from "./cancel.ts";
 import { copyMessage, copyTask } from "./copy.ts";
-import { tellCanceled } from "./execution.ts";
 import type { LiveTask } from "./live-task.ts";
 import type { LiveTasks } from "./live-tasks.ts";
 import { LocalTurn, type TurnHost } from "./local-turn.ts";
@@ -30,7 +29,7 @@ export interface TurnsOptions {
 /** The turns that this process runs, or is about to. */
 export class Turns implements TurnHost {
   readonly executor: ServedExecutor;
-  readonly store: Store;
+  readonly tasks: LiveTasks;
   readonly logger: Logger;
   readonly replica: string;
   readonly slots: Slots;
@@ -46,7 +45,7 @@ export class Turns implements TurnHost {
   constructor(options: TurnsOptions) {
     this.#options = options;
     this.executor = options.executor;
-    this.store = options.tasks.store;
+    this.tasks = options.tasks;
     this.logger = options.logger;
     this.replica = options.replica;
     this.slots = new Slots(options.limits.concurrentTurns);
@@ -60,7 +59,7 @@ export class Turns implements TurnHost {
 
   /** A turn observes its task from its start to its end. */
   get #all(): LocalTurn[] {
-    return this.#options.tasks.all.flatMap((task) => task.observers.filter((other) => other instanceof LocalTurn));
+    return this.tasks.all.flatMap((task) => task.observers.filter((other) => other instanceof LocalTurn));
   }
 
   add(task: LiveTask, ticket: Ticket, invocation: Invocation, caller?: Caller): LocalTurn {
@@ -103,7 +102,7 @@ export class Turns implements TurnHost {
     const found: Task[] = [];
     for (const id of referenceTaskIds) {
       try {
-        found.push(await this.#options.tasks.use(id, call, (task) => copyTask(task.record.task)));
+        found.push(await this.tasks.use(id, call, (task) => copyTask(task.record.task)));
       } catch (error) {
         if (!(error instanceof TaskNotFoundError)) throw error;
       }
@@ -113,19 +112,18 @@ export class Turns implements TurnHost {
 
   async cancel(task: LiveTask): Promise<Task> {
     const { record } = task;
-    const waited = isWaiting(record.head.status?.state);
     const running = task.observers.find((other) => other instanceof LocalTurn && other.execution) as
       | LocalTurn
       | undefined;
     await running?.execution?.askToCancel();
-    const canceled = await task.request([outcomeEntry(task, "canceled")]);
+    const waits = !running && isWaiting(record.head.status?.state);
+    await task.request([waits ? await cancelWaiting(this, task) : outcomeEntry(task, "canceled")]);
     const state = record.head.status?.state;
     if (state !== TaskState.TASK_STATE_CANCELED) {
       throw new TaskNotCancelableError(
         `Task ${task.taskId} has ended (${taskStateToJSON(state ?? 0)}), so it cannot be canceled.`,
       );
     }
-    if (canceled && waited && !running) void tellCanceled(this, task.taskId);
     return record.task;
   }
 

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { z } from "zod";
 import { ConfigError } from "../../util/errors/index.ts";
 import { BoundedMemory } from "./bounded-memory.ts";
 import { BusyMap } from "./busy-map.ts";
@@ -18,6 +19,11 @@ export interface BoundedTaskStoreOptions {
   maxBytes?: number;
 }
 
+const OPTIONS = z.strictObject({
+  maxTasks: z.int().positive().default(DEFAULT_MAX_TASKS),
+  maxBytes: z.int().positive().default(DEFAULT_MAX_BYTES),
+});
+
 interface Kept {
   readonly summary: Summary;
   readonly batches: Batch[];
@@ -25,8 +31,8 @@ interface Kept {
 }
 
 /**
- * Keeps the most recently touched tasks in memory. A task that is running, or that owes a push notification, is never
- * dropped, and does not count.
+ * Keeps the most recently touched tasks in memory. A task that is running, that a stream watches, or that owes a push
+ * notification is never dropped, and does not count.
  *
  * @example
  * await startA2AHttpServer({ descriptor, token, taskStore: new BoundedTaskStore({ maxTasks: 10_000 }) });
@@ -34,49 +40,47 @@ interface Kept {
 export class BoundedTaskStore implements Store {
   /** No reader can tell, and a burst is then a few batches rather than one for each chunk. */
   readonly chunkInterval = 1;
-  readonly #running = new BusyMap<Kept>();
+  readonly #inUse = new BusyMap<Kept>();
   readonly #idle: LRUCache<string, Kept>;
+  /** How many holds each held task has. */
+  readonly #holds = new Map<string, number>();
   readonly #memory: BoundedMemory;
   readonly #maxBytes: number;
 
-  constructor({ maxTasks = DEFAULT_MAX_TASKS, maxBytes = DEFAULT_MAX_BYTES }: BoundedTaskStoreOptions = {}) {
-    for (const [name, value] of Object.entries({ maxTasks, maxBytes })) {
-      if (!Number.isSafeInteger(value) || value < 1) {
-        throw new ConfigError(`BoundedTaskStore: ${name} must be a whole number above 0, not ${value}.`);
-      }
-    }
+  constructor(options: BoundedTaskStoreOptions = {}) {
+    const { data, error } = OPTIONS.safeParse(options);
+    if (error) throw new ConfigError(`BoundedTaskStore takes { maxTasks, maxBytes }.\n${z.prettifyError(error)}`);
+    const { maxTasks, maxBytes } = data;
     this.#idle = new LRUCache({ max: maxTasks, maxSize: maxBytes });
     this.#memory = new BoundedMemory(maxTasks, maxBytes);
     this.#maxBytes = maxBytes;
   }
 
   async read(id: string, after: number): Promise<TaskLog | undefined> {
-    const kept = this.#running.get(id) ?? this.#idle.get(id);
+    const kept = this.#inUse.get(id) ?? this.#idle.get(id);
     return kept && { owner: kept.summary.owner, batches: kept.batches.slice(after) };
   }
 
   async append({ summary, version, entries }: Write): Promise<boolean> {
     const { id } = summary;
-    const earlier = this.#running.get(id) ?? this.#idle.peek(id);
+    const earlier = this.#inUse.get(id) ?? this.#idle.peek(id);
     const batches = earlier?.batches ?? [];
     if (batches.length !== version - 1) return false;
     batches.push({ version, entries });
     let bytes = earlier?.bytes ?? 0;
     for (const entry of entries) bytes += sizeOfEntry(entry);
-    if (summary.runner === undefined && summary.courier === undefined) {
-      if (earlier) this.#running.delete(id);
-      // A task that is over the limit by itself stays until the next one comes, so that its caller can fetch it.
-      this.#idle.set(id, { summary, batches, bytes }, { size: Math.min(bytes, this.#maxBytes) });
-    } else {
-      if (earlier) this.#idle.delete(id);
-      this.#running.set(id, { summary, batches, bytes });
-    }
+    this.#keep({ summary, batches, bytes }, earlier !== undefined);
     return true;
+  }
+
+  hold(id: string): () => void {
+    this.#changeHolds(id, 1);
+    return () => this.#changeHolds(id, -1);
   }
 
   async list(query: TaskQuery): Promise<TaskPage> {
     const cursor = readPageToken(query.pageToken);
-    const found = [...this.#running.values(), ...this.#idle.values()].filter((kept) => matches(kept.summary, query));
+    const found = [...this.#inUse.values(), ...this.#idle.values()].filter((kept) => matches(kept.summary, query));
     const rest = found
       .filter((kept) => !cursor || latestFirst(cursor, kept.summary) < 0)
       .sort((a, b) => latestFirst(a.summary, b.summary));
@@ -96,6 +100,26 @@ export class BoundedTaskStore implements Store {
 
   async remember(write: MemoryWrite): Promise<void> {
     this.#memory.remember(write);
+  }
+
+  #changeHolds(id: string, change: number): void {
+    const holds = (this.#holds.get(id) ?? 0) + change;
+    if (holds > 0) this.#holds.set(id, holds);
+    else this.#holds.delete(id);
+    const kept = this.#inUse.get(id) ?? this.#idle.peek(id);
+    if (kept) this.#keep(kept, true);
+  }
+
+  #keep(kept: Kept, isKnown: boolean): void {
+    const { id, runner, courier } = kept.summary;
+    if (runner === undefined && courier === undefined && !this.#holds.has(id)) {
+      if (isKnown) this.#inUse.delete(id);
+      // A task that is over the limit by itself stays until the next one comes, so that its caller can fetch it.
+      this.#idle.set(id, kept, { size: Math.min(kept.bytes, this.#maxBytes) });
+    } else {
+      if (isKnown) this.#idle.delete(id);
+      this.#inUse.set(id, kept);
+    }
   }
 }
 

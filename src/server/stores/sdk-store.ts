@@ -42,16 +42,25 @@ export class SdkStore implements Store {
     return this.#logs.append(write);
   }
 
-  list({ contextId, state, since, pageSize, pageToken }: TaskQuery, call: ServerCallContext): Promise<TaskPage> {
+  hold(id: string): () => void {
+    return this.#logs.hold(id);
+  }
+
+  async list(query: TaskQuery, call: ServerCallContext): Promise<TaskPage> {
+    const { owner, contextId, state, since, pageSize, pageToken } = query;
     const filters = {
       contextId: contextId ?? "",
       status: state ?? TaskState.TASK_STATE_UNSPECIFIED,
       statusTimestampAfter: since === undefined ? undefined : new Date(since).toISOString(),
     };
-    return this.#tasks.list(
+    const page = await this.#tasks.list(
       { ...filters, tenant: call.tenant ?? "", pageSize, pageToken, includeArtifacts: true },
       call,
     );
+    // Keeping callers apart is the host's store's job. Where it does not, at least what is known here stays hidden.
+    const logs = await Promise.all(page.tasks.map(({ id }) => this.#logs.read(id, 0)));
+    const tasks = page.tasks.filter((_, index) => (logs[index]?.owner ?? owner) === owner);
+    return { ...page, tasks, totalSize: page.totalSize - (page.tasks.length - tasks.length) };
   }
 
   recall(key: MemoryKey): Promise<string[]> {

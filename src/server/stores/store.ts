@@ -83,6 +83,8 @@ export interface Store {
   read(id: string, after: number, call?: ServerCallContext): Promise<TaskLog | undefined>;
   /** Appends only where the task is at the version before. After a throw, the same `write` may be tried again. */
   append(write: Write, call?: ServerCallContext): Promise<boolean>;
+  /** Where a store drops tasks for room: keeps this one until the function that it gives is called. */
+  hold?(id: string): () => void;
   /** The latest status first. */
   list(query: TaskQuery, call: ServerCallContext): Promise<TaskPage>;
   /** A list's entries as JSON, oldest first. */

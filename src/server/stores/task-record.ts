@@ -15,6 +15,8 @@ export class TaskRecord {
   contextId = "";
   /** The task as its current turn found it, with that turn's message in the history. A first turn finds none. */
   before: Task | undefined;
+  /** The id of the turn that began last. */
+  lastTurn: string | undefined;
   #fold = NO_TASK;
 
   static of(batches: readonly Batch[]): TaskRecord {
@@ -48,6 +50,7 @@ export class TaskRecord {
         }
         break;
       case "begun":
+        this.lastTurn = entry.turn;
         if (turns[0]) this.#fold.addMessage(turns[0].request.message);
         this.before = turns[0]?.continues ? this.#fold.task : undefined;
         break;

@@ -1,6 +1,12 @@
 import { Artifact, Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from "@a2a-js/sdk";
 import { TaskNotCancelableError } from "@a2a-js/sdk/errors";
-import { AgentEvent, type AgentExecutionEvent, type AgentExecutor, RequestContext } from "@a2a-js/sdk/server";
+import {
+  AgentEvent,
+  type AgentExecutionEvent,
+  type AgentExecutor,
+  type ExecutionEventBus,
+  RequestContext,
+} from "@a2a-js/sdk/server";
 import { expect, test } from "vitest";
 import { saying, serveAgent, until } from "../../support/http-agent.ts";
 import { useStores } from "../../support/stores.ts";
@@ -172,6 +178,15 @@ test("an executor's cancelTask gives the last word, or refuses", async () => {
   expect(textsOf((await calls.rpc("CancelTask", { id })).result.status.message)).toEqual(["Refunded."]);
 });
 
+test("for a waiting task, an executor's cancelTask gives the last word, and cannot refuse", async () => {
+  const calls = await serve(publishing(status("INPUT_REQUIRED")), async (_, bus) => {
+    bus.publish(status("CANCELED", "Seat released."));
+    throw new TaskNotCancelableError("Nothing is running.");
+  });
+  const { result } = await calls.rpc("CancelTask", { id: (await calls.send("book")).id });
+  expect([stateOf(result), textsOf(result.status.message)]).toEqual(["CANCELED", ["Seat released."]]);
+});
+
 test("a cancelTask that hangs does not keep a task from being canceled", async () => {
   const calls = await serve(
     () => never,
@@ -212,6 +227,68 @@ test("a turn goes on after authorization that comes out of band", async () => {
   expect(stateOf(blocking)).toBe("AUTH_REQUIRED");
   expect(outline(await ended)).toEqual(["task", "AUTH_REQUIRED", "COMPLETED"]);
   await calls.reach(blocking.id, "COMPLETED");
+});
+
+stores.describeEach("an executor that has returned in auth-required", (create) => {
+  async function serveAuthorizing(): Promise<{ calls: TaskCalls; buses: ExecutionEventBus[] }> {
+    const buses: ExecutionEventBus[] = [];
+    const execute: AgentExecutor["execute"] = async (_, bus) => {
+      buses.push(bus);
+      bus.publish(status("AUTH_REQUIRED"));
+    };
+    const options = { executor: { execute, cancelTask: async () => {} }, limits: { concurrentTurns: 1 } };
+    return { calls: callsTo(await serveAgent({ ...options, taskStore: await create() })), buses };
+  }
+
+  test("holds no stream or slot, and may still end its task", async () => {
+    const { calls, buses } = await serveAuthorizing();
+    const { task: asked, ended } = await calls.stream("hi");
+    expect(outline(await ended)).toEqual(["task", "AUTH_REQUIRED"]);
+    const subscriber = await calls.subscribe(asked.id);
+    await calls.send("another");
+    const artifacts = [{ artifactId: "a", parts: [{ text: "done" }] }];
+    for (const event of [status("WORKING"), status("AUTH_REQUIRED")]) buses[0]?.publish(event);
+    await until(() => subscriber.events.length === 3);
+    buses[0]?.publish(task("COMPLETED", { artifacts }));
+    expect(outline(await subscriber.ended)).toEqual(["task", "WORKING", "AUTH_REQUIRED", "done", "COMPLETED"]);
+    expect(historyOf(await calls.get(asked.id))).toEqual(["hi"]);
+  });
+
+  test("has no say once another message has taken the task on", async () => {
+    const { calls, buses } = await serveAuthorizing();
+    const { id } = await calls.send("hi");
+    await (await calls.stream("again", { taskId: id })).ended;
+    buses[0]?.publish(status("FAILED"));
+    buses[1]?.publish(status("COMPLETED"));
+    await calls.reach(id, "COMPLETED");
+  });
+});
+
+test("an executor that picks its own ids answers under the task's", async () => {
+  const own = { taskId: "own", contextId: "own" };
+  const calls = await serve(
+    publishing(
+      task("WORKING", { ...own, id: "own" }),
+      AgentEvent.artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ ...own, artifact: { parts: [{ text: "done" }] } })),
+      AgentEvent.statusUpdate(TaskStatusUpdateEvent.fromJSON({ ...own, status: { state: "TASK_STATE_COMPLETED" } })),
+    ),
+  );
+  const { task: first, ended } = await calls.stream("hi");
+  expect(JSON.stringify(await ended)).not.toContain('"own"');
+  expect(chunksOf(await calls.get(first.id))).toEqual(["done"]);
+});
+
+test("an executor in JavaScript may give numbers where the protocol has text", async () => {
+  const parts = [{ content: { $case: "text", value: 5 }, filename: 1 }];
+  const calls = await serve(
+    publishing(
+      { kind: "artifactUpdate", data: { artifact: { artifactId: 2, name: 3, parts } } } as never,
+      { kind: "message", data: { messageId: 4, parts } } as never,
+    ),
+  );
+  const { artifacts, status } = await calls.send("hi");
+  expect(artifacts).toEqual([{ artifactId: "2", name: "3", parts: [{ text: "5", filename: "1" }] }]);
+  expect(status.message.messageId).toBe("4");
 });
 
 test("an executor that asks and never returns is stopped, so that the answer can run", async () => {

@@ -26,6 +26,15 @@ useStores().describeEach("past the limit on turns", (create) => {
     expect(agent.turns.map((turn) => turn.text)).toEqual(["running", "queued"]);
     expect(stateOf(await calls.send("later"))).toBe("COMPLETED");
   });
+
+  test("messages that come together do not all slip in", async () => {
+    const limits = { concurrentTurns: 1, queuedTurns: 2 };
+    const calls = callsTo(await serveAgent({ taskStore: await create(), limits }, forever));
+    await calls.stream("running");
+    const burst = Array.from({ length: 20 }, () => calls.post("SendMessage", saying("queued", {}, AT_ONCE)));
+    const [first, , ...rest] = (await Promise.all(burst)).map(({ status }) => status).sort();
+    expect([first, rest]).toEqual([200, Array(18).fill(429)]);
+  });
 });
 
 test("a turn that runs too long fails, is told to stop, and frees its slot", async () => {

@@ -1,8 +1,11 @@
-import { context, SpanStatusCode, trace } from "@opentelemetry/api";
+import { context, propagation, SpanStatusCode, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
+import { W3CTraceContextPropagator } from "@opentelemetry/core";
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { A2AAgentTask, registerA2ATasks } from "@workglow/a2a/tasks";
 import { afterEach, expect, test } from "vitest";
 import { saying, serveAgent, until } from "../../support/http-agent.ts";
+import { boundary, graphOf, STRING, serveSaved } from "../../support/saved-agent.ts";
 import { useStores } from "../../support/stores.ts";
 import { AT_ONCE } from "../../support/task-calls.ts";
 
@@ -11,13 +14,20 @@ const TRACE = "4bf92f3577b34da6a3ce929d0e0e4736";
 afterEach(() => {
   trace.disable();
   context.disable();
+  propagation.disable();
 });
+
+function recordSpans(): InMemorySpanExporter {
+  const exporter = new InMemorySpanExporter();
+  trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }));
+  context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
+  propagation.setGlobalPropagator(new W3CTraceContextPropagator());
+  return exporter;
+}
 
 useStores().describeEach("a turn's span", (create) => {
   test("is in the caller's trace, holds the executor's spans, and marks a failure", async () => {
-    const exporter = new InMemorySpanExporter();
-    trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }));
-    context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
+    const exporter = recordSpans();
     const agent = await serveAgent({ taskStore: await create() }, async () => {
       await new Promise((resolve) => setImmediate(resolve));
       trace.getTracer("test").startSpan("inner").end();
@@ -32,5 +42,24 @@ useStores().describeEach("a turn's span", (create) => {
     expect([turn?.spanContext().traceId, turn?.status.code]).toEqual([TRACE, SpanStatusCode.ERROR]);
     expect(turn?.attributes).toMatchObject({ "a2a.task.id": result.task.id, "a2a.task.state": "TASK_STATE_FAILED" });
     expect(named("inner")?.parentSpanContext?.spanId).toBe(turn?.spanContext().spanId);
+  });
+
+  test("carries a calling node's trace through a served graph to the agent that it calls", async () => {
+    registerA2ATasks();
+    const last = await serveAgent({ token: null });
+    const nodes = {
+      in: boundary("InputTask", { prompt: STRING }),
+      ask: { type: "A2AAgentTask", defaults: { agentUrl: last.url } },
+      out: boundary("OutputTask", { text: STRING }),
+    };
+    const graph = graphOf(nodes, "in.prompt > ask.prompt", "ask.text > out.text");
+    const { url } = await serveSaved({ graph }, { taskStore: await create() });
+    const exporter = recordSpans();
+    const root = trace.getTracer("test").startSpan("caller");
+    const node = new A2AAgentTask({ defaults: { agentUrl: url, prompt: "hi" } });
+    expect((await context.with(trace.setSpan(context.active(), root), () => node.run())).text).toBe("echo: hi");
+    const [inner, outer] = exporter.getFinishedSpans().filter(({ name }) => name === "a2a.turn");
+    expect(outer?.parentSpanContext).toMatchObject({ spanId: root.spanContext().spanId, isRemote: true });
+    expect(inner?.parentSpanContext).toMatchObject({ spanId: outer?.spanContext().spanId, isRemote: true });
   });
 });

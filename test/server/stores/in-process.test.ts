@@ -49,6 +49,20 @@ describe("BoundedTaskStore", () => {
     ]);
   });
 
+  test("keeps a waiting task for as long as a stream watches it", async () => {
+    const taskStore = new BoundedTaskStore({ maxTasks: 1 });
+    const calls = callsTo(await serveAgent({ taskStore }, (turn) => turn.status(turn.text)));
+    const { id } = await calls.send("INPUT_REQUIRED");
+    const { ended } = await calls.subscribe(id);
+    for (const text of ["INPUT_REQUIRED", "COMPLETED"]) {
+      await calls.send("COMPLETED");
+      expect(stateOf(await calls.send(text, { taskId: id }))).toBe(text);
+    }
+    expect(stateOf((await ended).at(-1).statusUpdate)).toBe("COMPLETED");
+    await calls.send("COMPLETED");
+    expect(await has(calls, { id })).toBe(false);
+  });
+
   test("is bounded in bytes, and keeps a task that is too large until the next one", async () => {
     const calls = callsTo(await serveAgent({ taskStore: new BoundedTaskStore({ maxBytes: 100_000 }) }));
     const tasks = [];
@@ -76,6 +90,7 @@ describe("BoundedTaskStore", () => {
 
   test("refuses a bound that is not a count", () => {
     expect(() => new BoundedTaskStore({ maxTasks: 0 })).toThrow("maxTasks");
+    for (const options of [5, { max: 5 }]) expect(() => new BoundedTaskStore(options as never)).toThrow("maxTasks");
   });
 });
 
@@ -101,6 +116,21 @@ describe("an SDK TaskStore", () => {
     expect(Task.toJSON((await taskStore.load("old", new ServerCallContext())) as Task)).toEqual(task);
   });
 
+  test("that takes no notice of callers still shows none another's task", async () => {
+    const store = new InMemoryTaskStore();
+    const anyone = new ServerCallContext();
+    const taskStore: TaskStore = {
+      load: (id) => store.load(id, anyone),
+      list: (params) => store.list(params, anyone),
+      save: (task) => store.save(task, anyone),
+    };
+    const agent = await serveAgent({ taskStore, token: undefined, tokens: { ana: "ana-token", bo: "bo-token" } });
+    const [ana, bo] = [callsTo(agent, "ana-token"), callsTo(agent, "bo-token")];
+    const [mine, theirs] = [await ana.send("mine"), await bo.send("theirs")];
+    expect(await has(ana, theirs)).toBe(false);
+    expect((await ana.rpc("ListTasks", {})).result).toMatchObject({ tasks: [{ id: mine.id }], totalSize: 1 });
+  });
+
   test("that fails for a moment loses nothing", async () => {
     let saves = 0;
     const calls = callsTo(await serveAgent({ taskStore: failing(() => ++saves < 3) }));
@@ -109,7 +139,7 @@ describe("an SDK TaskStore", () => {
 
   test("that refuses a result leaves the task failed, and its exception in the log only", async () => {
     const agent = await serveAgent({ taskStore: failing((task) => task.artifacts.length > 0) }, async (turn) => {
-      await new Promise((resolve) => setImmediate(resolve));
+      await callsTo(agent).reach(turn.request.taskId, "WORKING");
       turn.chunk("too large");
     });
     const answer = await agent.rpc("SendMessage", saying("hi"));
