@@ -1,5 +1,5 @@
 import type { Part } from "@a2a-js/sdk";
-import { isJsonObject, type JsonObject, MAX_NESTING } from "../json.ts";
+import { isJsonObject, type JsonObject, MAX_NESTING, nestsDeeperThan } from "../json.ts";
 import { bindFile } from "./bind-file.ts";
 import { PartBindingError } from "./binding-error.ts";
 import { compileCheck, describePort, type PortCheck } from "./check-ports.ts";
@@ -146,18 +146,18 @@ export class InputBinder {
   }
 }
 
-/**
- * Leaves out each `__proto__` key: Workglow copies inputs by assignment, which would make unchecked inherited fields of
- * it. The depth is checked here too, because JSON inside a text has passed the request's check as one string.
- */
-function safeCopy(value: unknown, port: string, depth = 1): unknown {
-  if (typeof value !== "object" || value === null) return value;
-  if (depth > MAX_NESTING) {
-    throw new PartBindingError(`The port "${port}" is nested too deep. The limit is ${MAX_NESTING} levels.`, port);
-  }
-  if (Array.isArray(value)) return value.map((item) => safeCopy(item, port, depth + 1));
+/** Workglow copies inputs by assignment, which would turn a `__proto__` key into unchecked inherited fields. */
+function withoutProtoKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutProtoKeys);
+  if (!isJsonObject(value)) return value;
   const entries = Object.entries(value).filter(([key]) => key !== "__proto__");
-  return Object.fromEntries(entries.map(([key, item]) => [key, safeCopy(item, port, depth + 1)]));
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutProtoKeys(item)]));
+}
+
+/** The depth is checked here too, because JSON inside a text has passed the request's check as one string. */
+function safeCopy(value: unknown, port: string): unknown {
+  if (!nestsDeeperThan(MAX_NESTING, value)) return withoutProtoKeys(value);
+  throw new PartBindingError(`The port "${port}" is nested too deep. The limit is ${MAX_NESTING} levels.`, port);
 }
 
 function holdsText(port: JsonObject): boolean {
