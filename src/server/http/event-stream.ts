@@ -98,13 +98,19 @@ function isOverdue(first: Promise<Batch>): Promise<boolean> {
 }
 
 /** An operation's results as server-sent events. Rejects where the operation is refused. */
-export async function eventStream(options: StreamOptions, hangUp: AbortSignal): Promise<ReadableStream<Uint8Array>> {
+export async function eventStream(
+  options: StreamOptions,
+  hangUp: AbortSignal,
+): Promise<ReadableStream<Uint8Array> | null> {
   const first = options.results.next();
   const overdue = await isOverdue(first);
+  // Nobody would read or cancel the body of a response to a caller that has already gone.
+  if (hangUp.aborted) {
+    options.results.close();
+    return null;
+  }
   const source = new SseSource(options, first);
   const stream = new ReadableStream(source);
-  // Nobody would read or cancel the body of a response to a caller that has already gone.
-  if (hangUp.aborted) await stream.cancel();
-  else if (overdue) source.keepAlive();
+  if (overdue) source.keepAlive();
   return stream;
 }

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { connect } from "node:net";
-import { A2A_REQUEST_SIGNAL_KEY } from "@workglow/a2a/server";
+import { A2A_REQUEST_SIGNAL_KEY, createA2AApp } from "@workglow/a2a/server";
 import { afterEach, expect, test } from "vitest";
 import {
   blocksOf,
   closeAgents,
+  DESCRIPTOR,
   dataOf,
   envelope,
   eventsOf,
@@ -42,6 +43,18 @@ test("an event arrives while its turn still runs, past any proxy's buffer", asyn
     if (result.artifactUpdate) gate.resolve();
   }
   expect(seen).toEqual(["task", "TASK_STATE_WORKING", "line one\n\ndata: forged", "TASK_STATE_COMPLETED"]);
+});
+
+test("a caller that hangs up before the first event is no error of the server's", async () => {
+  const caller = new AbortController();
+  const errors: string[] = [];
+  const logger = { debug() {}, info() {}, warn() {}, error: (message: string) => void errors.push(message) };
+  const executor = { ...executorOf(forever), execute: async () => caller.abort() };
+  const app = createA2AApp({ token: null, descriptor: DESCRIPTOR, executor, logger });
+  const body = JSON.stringify(streaming());
+  const response = await app.request("/a2a", { method: "POST", headers: HEADERS, body, signal: caller.signal });
+  await app.close({ grace: 0 });
+  expect([await response.text(), errors]).toEqual(["", []]);
 });
 
 test("a burst of 10,000 chunks arrives whole and in order", async () => {
