@@ -2,6 +2,7 @@ import { listen } from "../server/http/listen/index.ts";
 import type { Listener } from "../server/http/listen/listener.ts";
 import { Access } from "./server/access.ts";
 import { createStudioApp } from "./server/app.ts";
+import { confineFileLoader } from "./server/file-loader.ts";
 import { openGraph } from "./server/graph-files.ts";
 import { loadPage } from "./server/page-files.ts";
 import { type KnownAgent, Studio } from "./server/studio.ts";
@@ -49,6 +50,7 @@ export async function startStudio({
     port,
     maxBodyBytes: MAX_FILE_BYTES,
   });
+  const release = confineFileLoader(workspace);
 
   return {
     get url() {
@@ -56,6 +58,7 @@ export async function startStudio({
     },
     async close() {
       await studio.close();
+      release();
       const stopped = listener.stop();
       listener.destroy();
       await stopped;

@@ -28,7 +28,8 @@ function encodingOf([first, second]: Uint8Array): string {
   return first === 0xfe || first === 0 ? "utf-16be" : "utf-8";
 }
 
-function decode(bytes: Uint8Array): string {
+/** A JSON file's text, from UTF-8 or UTF-16. Other bytes throw a `SyntaxError` with their place. */
+export function decodeJsonText(bytes: Uint8Array): string {
   const encoding = encodingOf(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
@@ -46,7 +47,7 @@ function decode(bytes: Uint8Array): string {
  * @example parseJsonc('{ "port": 8789, } // the desk') // { port: 8789 }
  */
 export function parseJsonc(source: string | Uint8Array): unknown {
-  const text = typeof source === "string" ? source : decode(source);
+  const text = typeof source === "string" ? source : decodeJsonText(source);
   const root: unknown[] = [];
   const open: Container[] = [root];
   let name = "";

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { realpathSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -39,9 +40,11 @@ test("a graph outside the folder is a mistake, and nothing is served", async () 
   ]);
 });
 
-test("the example graph runs against the example agents", async () => {
+test("the example opens as an untracked copy, and runs against the example agents", async () => {
   const api = await apiOf(await linkOf(await start("examples/studio/start.ts")));
-  const { graph } = (await api.call("open", { path: (await api.call("hello")).result.firstGraph })).result;
+  const { folder, firstGraph } = (await api.call("hello")).result;
+  expect(folder).toBe(realpathSync(inRepository(".cache/studio")));
+  const { graph } = (await api.call("open", { path: firstGraph })).result;
   await api.call("agree", await api.call("run", { graph, continues: false }));
   await api.call("run", { graph, continues: false });
   let [output, card]: unknown[] = [];

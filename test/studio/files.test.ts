@@ -63,6 +63,68 @@ test("a file with a byte order mark, CRLF, comments and trailing commas opens li
   expect((await api.call("open", { path: "a.json" })).result.graph).toEqual(GRAPH);
 });
 
+test("a UTF-16 file opens, and one in another encoding is refused rather than garbled", async () => {
+  const { studio, api } = await open();
+  const graph = graphOf([{ id: "café", type: "StringTrimTask" }]);
+  writeFileSync(join(studio.folder, "wide.json"), `\uFEFF${JSON.stringify(graph)}`, "utf16le");
+  writeFileSync(join(studio.folder, "old.json"), JSON.stringify(graph), "latin1");
+  expect((await api.call("list")).result).toEqual(["wide.json"]);
+  expect((await api.call("open", { path: "wide.json" })).result.graph).toEqual(graph);
+  expect((await api.call("open", { path: "old.json" })).error).toMatch(/^old\.json, line 1.*not UTF-8/);
+});
+
+test("a save keeps every comment, with the node or field that it spoke of", async () => {
+  const before = `// Ours
+{ "tasks": [
+  /* Soon gone */
+  { "id": "a", "type": "Odd" },
+  { // The second
+    "id": "b",
+    "type": "http://odd", // Not a URL
+  },
+] }`;
+  const after = `// Ours
+{
+  /* Soon gone */
+  "tasks": [
+    // The second
+    {
+      "id": "b",
+      // Not a URL
+      "type": "http://odd"
+    }
+  ],
+  "dataflows": []
+}
+`;
+  const { studio, api } = await open({ "a.json": before.replaceAll("\n", "\r\n") });
+  const { result } = await api.call("open", { path: "a.json" });
+  const graph = graphOf(result.graph.tasks.slice(1));
+  await api.call("save", { ...result, graph });
+  await api.call("save", { path: "b.json", from: "a.json", graph });
+  for (const name of ["a.json", "b.json"]) expect(readFileSync(join(studio.folder, name), "utf8")).toBe(after);
+});
+
+test("a save over a file with a comment left open can be opened again", async () => {
+  const { api } = await open({ "a.json": '{ "tasks": [ /* unfinished' });
+  const { version } = await api.call("save", { path: "a.json", graph: GRAPH });
+  await api.call("save", { path: "a.json", graph: GRAPH, version });
+  expect((await api.call("open", { path: "a.json" })).result.graph).toEqual(GRAPH);
+});
+
+test("a File Loader reads under the folder only, in a nested graph too", async () => {
+  const { studio, api } = await open({ "notes.txt": "Ours" });
+  const outside = join(studio.folder, "../private.txt");
+  writeFileSync(outside, "Theirs");
+  symlinkSync(outside, join(studio.folder, "link.txt"));
+  const loading = (url: string) => graphOf([{ id: "load", type: "FileLoaderTask", defaults: { url } }]);
+  expect((await api.run(loading("notes.txt"))).nodes.load?.output).toMatchObject({ text: "Ours" });
+  const nested = graphOf([{ id: "group", type: "GraphAsTask", subgraph: loading(outside) }]);
+  for (const graph of [...["../private.txt", outside, `file://${outside}`, "link.txt"].map(loading), nested]) {
+    expect((await api.run(graph)).error).toMatch(/is outside .* the folder that the studio was started in/);
+  }
+});
+
 test("a broken file is refused with the place of the mistake", async () => {
   const { api } = await open({ "a.json": '{\n"tasks": [}', "b.json": graphOf(GRAPH.tasks, "trim.text > gone.text") });
   expect((await api.call("open", { path: "a.json" })).error).toMatch(/^a\.json, line 2, column 11/);

@@ -35,7 +35,7 @@ describe.skipIf(lacksChromium)("editing in Chromium", () => {
     await ui.dropTask("Trim", 200, 200);
     await ui.fill("Trim", "text", "abc");
     await after("Backspace", 1);
-    expect(await ui.node("Trim").textContent()).toMatch(/textab(?!c)/);
+    await ui.node("Trim").getByText("ab", { exact: true }).waitFor();
     await ui.select("Trim");
     await after("ControlOrMeta+D", 2);
     await after("Delete", 1);
@@ -78,12 +78,13 @@ describe.skipIf(lacksChromium)("editing in Chromium", () => {
     const graph = new Workflow().addTask(StringTrimTask).addTask(StringUpperCaseTask).toJSON();
     const { ui } = await visit({ "code.json": graph }, { graph: "code.json" });
     await until(async () => (await ui.wires.count()) === 3);
-    const boxes = await Promise.all(
-      ["Input", "Trim", "Upper Case", "Output"].map((title) => ui.node(title).boundingBox()),
+    // Measured in one go, since the view may still be fitting itself to the window.
+    const boxes = await ui.nodes.evaluateAll((nodes) =>
+      nodes.map((node) => ({ title: node.ariaLabel, ...node.getBoundingClientRect().toJSON() })),
     );
-    for (const [index, box] of boxes.slice(1).entries()) {
-      expect(box?.x).toBeGreaterThan((boxes[index]?.x ?? 0) + (boxes[index]?.width ?? 0));
-    }
+    boxes.sort((a, b) => a.left - b.left);
+    expect(boxes.map(({ title }) => title)).toEqual(["Input", "Trim", "Upper Case", "Output"]);
+    for (const [index, box] of boxes.slice(1).entries()) expect(box.left).toBeGreaterThan(boxes[index].right);
   });
 
   test("an agent that is down says so on its node, and takes its ports once it is put right", async () => {

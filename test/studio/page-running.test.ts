@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { createGraphFromGraphJSON } from "@workglow/task-graph";
 import { afterEach, describe, expect, test } from "vitest";
 import { lacksChromium } from "../support/chromium.ts";
-import { closeAgents, serveAgent } from "../support/http-agent.ts";
+import { closeAgents, serveAgent, until } from "../support/http-agent.ts";
 import { agentNode, graphOf } from "../support/studio.ts";
 import { useStudioInChromium } from "../support/studio-visit.ts";
 import { startTalkingPeer } from "../support/talking-peer.ts";
@@ -69,6 +69,32 @@ describe.skipIf(lacksChromium)("running in Chromium", () => {
     await peer.canceled;
     await ui.runIs("Stopped");
     expect(await ui.node("Desk").textContent()).toContain("So far");
+  });
+
+  test("a long stream is one row of the timeline, which opens to its first and last messages", async () => {
+    const chunks = Array.from({ length: 300 }, (_, index) => `part${index};`);
+    const peer = await keep(startTalkingPeer({}, () => ({ text: chunks })));
+    const { ui } = await visit(desk(peer.url), { graph: "a.json" });
+    await ui.showTab("Calls");
+    await ui.press("Run");
+    await ui.panel.getByText("Task completed").waitFor();
+    expect(await ui.panel.getByText("part0;").count()).toBe(0);
+    await ui.panel.getByText("300 messages").click();
+    for (const text of ["part0;", /\d+ messages left out/, "part299;"]) await ui.panel.getByText(text).waitFor();
+  });
+
+  test("keys pressed twice in a moment run once, and save with no question", async () => {
+    const peer = await keep(startTalkingPeer({}, () => ({ text: "So far", state: "WORKING" })));
+    const { ui } = await visit(desk(peer.url), { graph: "a.json" });
+    const statuses: number[] = [];
+    ui.page.on("response", (reply) => /api\/(save|run)$/.test(reply.url()) && statuses.push(reply.status()));
+    await ui.page.evaluate(() => {
+      for (const key of ["Enter", "Enter", "s", "s"])
+        document.dispatchEvent(new KeyboardEvent("keydown", { key, ctrlKey: true }));
+    });
+    await ui.node("Desk").getByText("So far").waitFor();
+    await until(() => statuses.length >= 3);
+    expect(statuses).toEqual([200, 200, 200]);
   });
 
   test("a second run continues the conversation, or starts afresh", async () => {
@@ -184,7 +210,7 @@ describe.skipIf(lacksChromium)("running in Chromium", () => {
     await ui.node("Desk").getByText("So far").waitFor();
     await studio.close();
     await peer.canceled;
-    await ui.press("Run");
+    await ui.page.getByRole("button", { name: /^Run/ }).click();
     await ui.canvas.getByText("The studio does not answer").waitFor();
   });
 });

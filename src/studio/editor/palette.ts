@@ -4,6 +4,8 @@ import type { TaskType } from "../server/catalog.ts";
 const BASICS = [INPUT_TYPE, OUTPUT_TYPE, AGENT_TYPE, MODEL_TYPE, "A2ARouterTask"];
 /** Text is what agents trade in. Any category that Workglow does not bring is the user's own, and comes before these. */
 const WORKGLOW_CATEGORIES = ["String", "Utility", "Flow Control", "Input", "Document", "Math", "Vector", "Image"];
+/** Nothing can be made of these on the canvas alone: Concat takes no wire, and the rest need a nested graph. */
+const BY_SEARCH_ONLY = ["StringConcatTask", "GraphAsTask", "FallbackTask", "MapTask", "WhileTask", "ReduceTask"];
 
 /** Whether every word of a search is somewhere in these texts. */
 export function matches(search: string, ...texts: string[]): boolean {
@@ -25,7 +27,7 @@ export function paletteGroups(types: Iterable<TaskType>, search: string): [headi
   }
   const basics = BASICS.flatMap((name) => listed.filter(({ type }) => type === name));
   const others = Map.groupBy(
-    listed.filter((type) => !basics.includes(type)),
+    listed.filter((type) => !basics.includes(type) && !BY_SEARCH_ONLY.includes(type.type)),
     (type) => type.category,
   );
   return [

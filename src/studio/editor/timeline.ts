@@ -1,6 +1,7 @@
 import type { WireEntry } from "../../client/types.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import { excerpt } from "../../util/printable.ts";
+import { MAX_TIMELINE_ENTRIES, type NodeRun } from "../run/run-state.ts";
 
 const objectAt = (value: unknown, key: string): JsonObject | undefined =>
   isJsonObject(value) && isJsonObject(value[key]) ? value[key] : undefined;
@@ -41,4 +42,25 @@ export function summaryOf({ kind, direction, method, url, status, body }: WireEn
   }
   if (objectAt(inner, "artifact")) return said("Artifact", textOf(objectAt(inner, "artifact")));
   return textOf(inner) ? said("Message", textOf(inner)) : said("Response", status);
+}
+
+/** Messages of one kind that came one after another, as a stream's chunks do. */
+export interface Stretch {
+  heading: string;
+  entries: WireEntry[];
+  /** How many messages were left out, and before which of its entries. */
+  gap?: { at: number; count: number };
+}
+
+export function stretchesOf({ timeline, leftOut }: Pick<NodeRun, "timeline" | "leftOut">): Stretch[] {
+  const stretches: Stretch[] = [];
+  for (const [index, entry] of timeline.entries()) {
+    const { heading } = summaryOf(entry);
+    const last = stretches.at(-1);
+    const stretch: Stretch = last?.heading === heading ? last : { heading, entries: [] };
+    if (stretch !== last) stretches.push(stretch);
+    if (leftOut > 0 && index === MAX_TIMELINE_ENTRIES / 2) stretch.gap = { at: stretch.entries.length, count: leftOut };
+    stretch.entries.push(entry);
+  }
+  return stretches;
 }

@@ -8,6 +8,7 @@ const PLAINER: [RegExp, string][] = [
   [/^Task "[^"]*" \([^)]*\): /, ""],
   [/^(Input \[.*?\] does not match schema|\[\w+\] Configuration Error): /, ""],
   [/The required property `([^`]+)` is missing at `#` \(#\)(, )?/g, "$1 needs a value, or a wire. "],
+  [/^There is nothing to send\. .*/, "There is nothing to send. Type a prompt under Settings, or wire one in."],
   [/ \(#[^)\s]*\)/g, ""],
   [/`#\//g, "`"],
 ];

@@ -57,10 +57,13 @@ export const actions = {
 
   list: action({}, ({ workspace }) => listGraphs(workspace)),
   open: action({ path }, ({ workspace }, { path }) => openGraph(workspace, path)),
-  save: action({ path, graph, version }, async ({ workspace }, { path, graph, version }) => {
-    assertSavable(graph);
-    return { version: await workspace.write(path, graph, version), path: await workspace.nameOf(path) };
-  }),
+  save: action(
+    { path, graph, version, from: z.string().optional() },
+    async ({ workspace }, { path, graph, version, from }) => {
+      assertSavable(graph);
+      return { version: await workspace.write(path, graph, version, from), path: await workspace.nameOf(path) };
+    },
+  ),
 
   run: action({ canvas, graph, continues: z.boolean() }, (studio, { canvas, graph, continues }) =>
     studio.canvas(canvas).runner.start(graph, continues, new Redactor(studio.consent.require(graph.tasks))),

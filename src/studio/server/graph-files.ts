@@ -1,5 +1,5 @@
 import { isJsonObject } from "../../util/json.ts";
-import { parseJsonc } from "../../util/jsonc.ts";
+import { decodeJsonText, parseJsonc } from "../../util/jsonc.ts";
 import { parseSavedGraph, savedGraphSchema } from "../../util/saved-graph.ts";
 import { EMPTY_GRAPH, type Graph } from "../graph/graph.ts";
 import { type LiteralSecret, withoutLiteralSecrets } from "../graph/secrets.ts";
@@ -31,9 +31,10 @@ function asGraph(json: unknown, path: string): Graph {
   return { ...graph, tasks: graph.tasks ?? [], dataflows: graph.dataflows ?? [] };
 }
 
-function parse(text: string, path: string): unknown {
+function parse(bytes: Uint8Array, path: string): unknown {
   try {
-    return parseJsonc(text) ?? EMPTY_GRAPH;
+    const text = decodeJsonText(bytes);
+    return text.trim() ? parseJsonc(text) : EMPTY_GRAPH;
   } catch (error) {
     throw new Refusal(400, `${path}, ${(error as Error).message}`);
   }
@@ -42,8 +43,8 @@ function parse(text: string, path: string): unknown {
 export async function openGraph(workspace: Workspace, given: string): Promise<OpenedGraph> {
   const path = await workspace.nameOf(given);
   const stored = await workspace.read(path);
-  if (!stored?.text.trim()) return { path, graph: EMPTY_GRAPH, version: stored?.version, secrets: [] };
-  const { graph, found } = withoutLiteralSecrets(asGraph(parse(stored.text, path), path));
+  if (!stored) return { path, graph: EMPTY_GRAPH, secrets: [] };
+  const { graph, found } = withoutLiteralSecrets(asGraph(parse(stored.bytes, path), path));
   return { path, graph, version: stored.version, secrets: found };
 }
 
@@ -60,11 +61,8 @@ export async function listGraphs(workspace: Workspace): Promise<string[]> {
   let tried = 0;
   for await (const path of workspace.jsonFiles()) {
     if (++tried > MAX_FILES_TRIED) break;
-    const text = await workspace.read(path).then(
-      (stored) => stored?.text ?? "",
-      () => "",
-    );
-    if (text.includes('"dataflows"') && (await openGraph(workspace, path).catch(() => false))) graphs.push(path);
+    const text = await workspace.textOf(path);
+    if (text.includes('"tasks"') && (await openGraph(workspace, path).catch(() => false))) graphs.push(path);
   }
   return graphs;
 }

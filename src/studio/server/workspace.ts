@@ -2,6 +2,8 @@ import { createHash, randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { lstat, mkdir, open, readdir, readFile, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { decodeJsonText } from "../../util/jsonc.ts";
+import { printWithComments } from "./comments.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Far more than a graph needs, and little enough to parse at once. */
@@ -10,13 +12,13 @@ export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_FOLDERS_LISTED = 500;
 const JSON_FILE = /\.jsonc?$/i;
 
-/** A file's text, and a fingerprint by which a later write can tell that no one else has changed it. */
+/** A file's bytes, and a fingerprint by which a later write can tell that no one else has changed it. */
 export interface Stored {
-  text: string;
+  bytes: Uint8Array;
   version: string;
 }
 
-const versionOf = (text: string): string => createHash("sha256").update(text).digest("base64url");
+const versionOf = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("base64url");
 
 function unlessMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code !== "ENOENT") throw error;
@@ -29,7 +31,7 @@ async function followLinks(path: string): Promise<string> {
   return join(await followLinks(dirname(path)), basename(path));
 }
 
-/** The JSON files under the folder that the studio was started in. It touches no others. */
+/** The folder that the studio was started in. The page opens and saves only the JSON files under it. */
 export class Workspace {
   readonly root: string;
 
@@ -37,12 +39,19 @@ export class Workspace {
     this.root = realpathSync(root);
   }
 
-  /** A path's name from the root, with `/`. */
-  async nameOf(path: string): Promise<string> {
-    const name = relative(this.root, await followLinks(resolve(this.root, path)));
+  /** Where a path really leads, unless that is out of the folder. */
+  async locate(path: string): Promise<string> {
+    const real = await followLinks(resolve(this.root, path));
+    const name = relative(this.root, real);
     if (isAbsolute(name) || name.split(sep)[0] === "..") {
       throw new Refusal(403, `${path} is outside ${this.root}, the folder that the studio was started in.`);
     }
+    return real;
+  }
+
+  /** A JSON file's name from the root, with `/`. */
+  async nameOf(path: string): Promise<string> {
+    const name = relative(this.root, await this.locate(path));
     if (!JSON_FILE.test(name)) throw new Refusal(400, `${path} is not a .json file, and the studio touches no others.`);
     return name.split(sep).join("/");
   }
@@ -60,20 +69,30 @@ export class Workspace {
     if (!found) return undefined;
     if (!found.isFile()) throw new Refusal(400, `${path} is not a file.`);
     if (found.size > MAX_FILE_BYTES) throw new Refusal(413, `${path} is larger than ${MAX_FILE_BYTES >> 20} MiB.`);
-    const text = await readFile(file, "utf8");
-    return { text, version: versionOf(text) };
+    const bytes = await readFile(file);
+    return { bytes, version: versionOf(bytes) };
   }
 
-  /** Writes all or nothing, and only over the version that the page knows of. Gives the new version. */
-  async write(path: string, value: unknown, known: string | undefined): Promise<string> {
+  /**
+   * Writes all or nothing, and only over the version that the page knows of. Gives the new version.
+   * The comments are those of the file `from`, which the value was read from.
+   */
+  async write(path: string, value: unknown, known: string | undefined, from = path): Promise<string> {
     const current = await this.read(path);
     if (current && current.version !== known) {
       const why = known ? "has changed on disk since it was opened" : "already exists";
       throw new Refusal(409, `${path} ${why}.`, { version: current.version });
     }
-    const text = `${JSON.stringify(value, null, 2)}\n`;
+    const text = printWithComments(value, await this.textOf(from));
     await replaceFile(join(this.root, await this.nameOf(path)), text);
     return versionOf(text);
+  }
+
+  /** Empty where there is no such file, or it cannot be read as text. */
+  textOf(path: string): Promise<string> {
+    return this.read(path)
+      .then((stored) => (stored ? decodeJsonText(stored.bytes) : ""))
+      .catch(() => "");
   }
 
   /** The nearest first, passing over hidden folders, packages and links. */

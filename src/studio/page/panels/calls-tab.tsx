@@ -1,17 +1,27 @@
-import { ArrowDownLeft, ArrowLeftRight, ArrowUpRight } from "lucide-react";
+import { ArrowDownLeft, ArrowLeftRight, ArrowUpRight, ChevronsDownUp, ChevronsUpDown } from "lucide-react";
 import { Fragment, memo, type ReactNode, useState } from "react";
 import type { WireEntry } from "../../../client/types.ts";
 import { durationInWords } from "../../editor/status.ts";
-import { summaryOf } from "../../editor/timeline.ts";
+import { type Stretch, stretchesOf, summaryOf } from "../../editor/timeline.ts";
 import type { NodeView } from "../../editor/views.ts";
 import { AGENT_TYPE, idOf } from "../../graph/graph.ts";
-import { MAX_TIMELINE_ENTRIES, runOfNode } from "../../run/run-state.ts";
+import { runOfNode } from "../../run/run-state.ts";
 import { Blank, Section } from "../controls.tsx";
 import { useStudio } from "../use-studio.ts";
 import { Tree } from "../values/tree.tsx";
 import { CardView } from "./card-view.tsx";
 import { useSubjects } from "./use-subjects.ts";
 
+/** More messages of one kind than this would hide the turns of the exchange. */
+const MAX_UNFOLDED = 4;
+const NUMBERS = new Intl.NumberFormat("en");
+
+interface StretchProps {
+  stretch: Stretch;
+  since: number;
+}
+
+const messages = (count: number): string => `${NUMBERS.format(count)} ${count === 1 ? "message" : "messages"}`;
 const isAgent = (view: NodeView): boolean => view.node.type === AGENT_TYPE;
 
 const Entry = memo(function Entry({ entry, since }: { entry: WireEntry; since: number }): ReactNode {
@@ -33,29 +43,54 @@ const Entry = memo(function Entry({ entry, since }: { entry: WireEntry; since: n
   );
 });
 
+function Entries({ stretch: { entries, gap }, since }: StretchProps): ReactNode {
+  return entries.map((entry, index) => (
+    <Fragment key={gap && index >= gap.at ? index + gap.count : index}>
+      {index === gap?.at && <li className="hint">{messages(gap.count)} left out here</li>}
+      <Entry entry={entry} since={since} />
+    </Fragment>
+  ));
+}
+
+/** A long stretch is one row, and its messages are drawn only while it is open. */
+function Folded({ stretch, since }: StretchProps): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { heading, entries, gap } = stretch;
+  return (
+    <li data-direction={entries[0]?.direction}>
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          {open ? <ChevronsDownUp /> : <ChevronsUpDown />}
+          <strong>{heading}</strong>
+          <span>{messages(entries.length + (gap?.count ?? 0))}</span>
+          <time>{durationInWords((entries.at(-1)?.at ?? since) - since)}</time>
+        </summary>
+        {open && (
+          <ol className="timeline">
+            <Entries stretch={stretch} since={since} />
+          </ol>
+        )}
+      </details>
+    </li>
+  );
+}
+
 function Calls({ view }: { view: NodeView }): ReactNode {
   const id = idOf(view.node);
   const run = useStudio((state) => runOfNode(state.run, id));
   const cardAsRead = useStudio((state) => state.cards.get(id)?.card);
   const { timeline = [], leftOut = 0, card = cardAsRead } = run ?? {};
-  const gapAt = MAX_TIMELINE_ENTRIES / 2;
-  // The end of a long stream changes whole with each batch, so it is drawn once the stream is over.
-  const shown = leftOut > 0 && run?.status === "streaming" ? timeline.slice(0, gapAt + 1) : timeline;
   return (
-    <Section title={view.title} action={timeline.length > 0 && <small>{timeline.length + leftOut} messages</small>}>
+    <Section title={view.title} action={timeline.length > 0 && <small>{messages(timeline.length + leftOut)}</small>}>
       {card !== undefined && <CardView card={card} />}
       {timeline.length === 0 && (
         <p className="hint">Run the graph to see what goes out to this agent, and what comes back.</p>
       )}
       <ol className="timeline">
-        {shown.map((entry, index) => (
-          <Fragment key={index < gapAt ? index : index + leftOut}>
-            {index === gapAt && leftOut > 0 && (
-              <li className="hint">{leftOut.toLocaleString("en")} messages are left out here.</li>
-            )}
-            <Entry entry={entry} since={timeline[0]?.at ?? 0} />
-          </Fragment>
-        ))}
+        {stretchesOf({ timeline, leftOut }).map((stretch, index) => {
+          const Rows = stretch.entries.length > MAX_UNFOLDED ? Folded : Entries;
+          return <Rows key={index} stretch={stretch} since={timeline[0]?.at ?? 0} />;
+        })}
       </ol>
     </Section>
   );

@@ -1,10 +1,10 @@
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import type { CardInfo } from "../../../client/index.ts";
 import { excerpt } from "../../../util/printable.ts";
 import { Tree } from "../values/tree.tsx";
 
 /** What a card says that bears on a call. The rest is in the tree below it. */
-export function CardView({ card }: { card: CardInfo }): ReactNode {
+export const CardView = memo(function CardView({ card }: { card: CardInfo }): ReactNode {
   const facts = {
     Agent: `${card.name} ${card.version}`,
     Speaks: [...new Set(card.interfaces.map(({ binding, version }) => `${binding} ${version}`))].join(", "),
@@ -25,4 +25,4 @@ export function CardView({ card }: { card: CardInfo }): ReactNode {
       <Tree value={{ card }} depth={0} />
     </div>
   );
-}
+});

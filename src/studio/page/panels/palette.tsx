@@ -2,7 +2,7 @@ import { Search } from "lucide-react";
 import { type FormEvent, type ReactNode, useState } from "react";
 import { agentUrlIn } from "../../editor/agent-node.ts";
 import { matches, paletteGroups } from "../../editor/palette.ts";
-import { AGENT_TYPE } from "../../graph/graph.ts";
+import { AGENT_TYPE, MODEL_TYPE } from "../../graph/graph.ts";
 import type { TaskType } from "../../server/catalog.ts";
 import type { KnownAgent } from "../../server/studio.ts";
 import { TASK_DRAG_TYPE } from "../canvas/gestures.ts";
@@ -11,6 +11,12 @@ import { dropNode } from "../state/editing.ts";
 import { SEARCH_ID } from "../state/keyboard.ts";
 import { TaskIcon } from "../task-icon.tsx";
 import { useStudio } from "../use-studio.ts";
+
+/** Their titles alone do not tell these two apart. */
+const NOTES = new Map([
+  [AGENT_TYPE, "by URL"],
+  [MODEL_TYPE, "a model"],
+]);
 
 function AgentItem({ name, url }: KnownAgent): ReactNode {
   return (
@@ -28,6 +34,7 @@ function AgentItem({ name, url }: KnownAgent): ReactNode {
 }
 
 function TaskItem({ type, title, category, description, searching }: TaskType & { searching: boolean }): ReactNode {
+  const note = NOTES.get(type) ?? (searching && category);
   return (
     <button
       type="button"
@@ -38,7 +45,7 @@ function TaskItem({ type, title, category, description, searching }: TaskType & 
     >
       <TaskIcon type={type} category={category} />
       <span>{title}</span>
-      {searching && <small aria-hidden>{category}</small>}
+      {note && <small aria-hidden>{note}</small>}
     </button>
   );
 }

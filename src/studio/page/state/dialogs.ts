@@ -47,6 +47,18 @@ export function tell(text: string, tone: Toast["tone"] = "plain", action?: Toast
   if (tone !== "error") toastTimer = setTimeout(dismissToast, TOAST_MS);
 }
 
+/** Each call waits for the one before it, so that a key pressed twice does not get in its own way. */
+export function inTurn<Args extends unknown[]>(
+  work: (...args: Args) => Promise<void>,
+): (...args: Args) => Promise<void> {
+  let last = Promise.resolve();
+  return (...args) => {
+    const next = last.then(() => work(...args));
+    last = next.catch(() => {});
+    return next;
+  };
+}
+
 /** Makes a command of some work: whatever goes wrong in it is shown. */
 export function command<Args extends unknown[]>(
   work: (...args: Args) => Promise<unknown>,

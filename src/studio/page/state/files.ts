@@ -7,7 +7,7 @@ import type { OpenedGraph } from "../../server/graph-files.ts";
 import { ApiError, call, signIn } from "./api.ts";
 import { fitGraph } from "./camera.ts";
 import { clearChat } from "./chatting.ts";
-import { ask, command, Declined, tell } from "./dialogs.ts";
+import { ask, command, Declined, inTurn, tell } from "./dialogs.ts";
 import { dropDraft, keepDraft, readDraft } from "./drafts.ts";
 import { edit, show } from "./editing.ts";
 import { watchRun } from "./running.ts";
@@ -100,10 +100,11 @@ export async function writeOrAsk<T>(write: (version?: string) => Promise<T>, kno
   }
 }
 
-async function saveTo(wanted: string): Promise<void> {
+const saveTo = inTurn(async (wanted: string) => {
   const [saved, savedFrom, before] = [graph(), canvas(), state().file];
   const known = wanted === before?.path ? before.version : undefined;
-  const { path, version } = await writeOrAsk((version) => call("save", { path: wanted, graph: saved, version }), known);
+  const request = { path: wanted, graph: saved, from: before?.path };
+  const { path, version } = await writeOrAsk((version) => call("save", { ...request, version }), known);
   if (before) dropDraft(before.path);
   tell(`Saved ${path}`);
   if (canvas() !== savedFrom) return;
@@ -111,7 +112,7 @@ async function saveTo(wanted: string): Promise<void> {
   set({ file: { canvas: savedFrom, path, version, saved }, history: { ...state().history, reason: undefined } });
   keepDraft();
   showInAddress(path);
-}
+});
 
 export const saveFileAs = command(async () => {
   const name = (

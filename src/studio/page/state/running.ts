@@ -1,10 +1,13 @@
 import type { JsonObject } from "../../../util/json.ts";
-import { applyRunEvent } from "../../run/run-state.ts";
+import { idOf } from "../../graph/graph.ts";
+import { applyRunEvent, startOfRun } from "../../run/run-state.ts";
 import { call, stream, UNREACHABLE } from "./api.ts";
 import { command, dismissToast, tell } from "./dialogs.ts";
 import { canvas, graph, set, state } from "./store.ts";
 
 let watching = new AbortController();
+/** The studio has been asked for a run and has not yet answered. A second press would be refused. */
+let isStarting = false;
 
 /** Follows this canvas's run to its end, whether it has just begun or began before a reload. */
 export async function watchRun(): Promise<void> {
@@ -20,9 +23,13 @@ export async function watchRun(): Promise<void> {
 }
 
 export const runGraph = command(async (continues: boolean) => {
-  if (state().run.status === "running" || graph().tasks.length === 0) return;
+  if (isStarting || state().run.status === "running" || graph().tasks.length === 0) return;
   dismissToast();
-  await call("run", { canvas: canvas(), graph: graph(), continues });
+  isStarting = true;
+  await call("run", { canvas: canvas(), graph: graph(), continues }).finally(() => {
+    isStarting = false;
+  });
+  set({ run: startOfRun(graph().tasks.map(idOf)) });
   set({ cards: new Map([...state().cards].filter(([, card]) => !card.error)) });
   await watchRun();
   const { error, nodes } = state().run;
