@@ -3,6 +3,7 @@ import { deepEqual, uuid4 } from "@workglow/util";
 import { fileTypeOf, isFileValue, partOfFile } from "../../util/binding/files.ts";
 import { OutputBinder } from "../../util/binding/output-binder.ts";
 import { dataPart, textPart } from "../../util/binding/parts.ts";
+import { requiredOf } from "../../util/binding/port-schema.ts";
 import type { CardSkill, PeerSchema } from "../../util/card/types.ts";
 import { AgentInputError } from "../../util/errors/index.ts";
 import type { FileValue } from "../../util/file-value.ts";
@@ -57,9 +58,8 @@ function typedParts(request: ExchangeRequest, skill: CardSkill, schema: PeerSche
   if (!isGiven && (text || files.length > 0))
     return plainParts(text, Object.fromEntries(kept.filter(([name]) => !isDeclared(name))));
 
-  const promptPort = text
-    ? ["prompt", "text"].find((name) => isDeclared(name) && values[name] === undefined)
-    : undefined;
+  const free = text ? ["prompt", "text"].filter((name) => isDeclared(name) && values[name] === undefined) : [];
+  const promptPort = free.find((name) => requiredOf(schema).includes(name)) ?? free[0];
   if (promptPort) values[promptPort] = text;
   // The rest may have been given in an earlier turn, or be among the files.
   checkInputs(skill, schema, values, Boolean(request.taskId) || files.length > 0);

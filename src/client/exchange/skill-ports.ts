@@ -3,9 +3,9 @@ import type { SchemaNode } from "@workglow/util/schema";
 import { bindFile } from "../../util/binding/bind-file.ts";
 import { firstMiss } from "../../util/binding/check-ports.ts";
 import { jsonIn } from "../../util/binding/convert-text.ts";
-import { fileTypeOf, isList } from "../../util/binding/files.ts";
+import { fileSchemaOf, fileTypeOf, isList } from "../../util/binding/files.ts";
 import { textPortOf } from "../../util/binding/output-binder.ts";
-import { compile, portsOf, requiredOf } from "../../util/binding/port-schema.ts";
+import { compile, portsOf, requiredOf, typesOf } from "../../util/binding/port-schema.ts";
 import type { CardInfo, CardSkill, PeerSchema } from "../../util/card/types.ts";
 import { AgentInputError, AgentResponseError, ConfigError } from "../../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
@@ -41,10 +41,24 @@ export function checkInputs(skill: CardSkill, schema: PeerSchema, values: JsonOb
   if (miss) throw new AgentInputError(`The input does not fit the skill "${excerpt(skill.id, 60)}". ${miss}`);
 }
 
+/** The ports as they are for this file: with the `format` that was dropped, and the type that a named port lacks. */
+function portsFor(file: Part, ports: Map<string, JsonObject>): Map<string, JsonObject> {
+  const fitted = [...ports].map(([name, port]): [string, JsonObject] => {
+    if (fileTypeOf(port) === undefined) {
+      const isNamed = file.metadata?.port === name && !typesOf(port).includes("string");
+      return [name, isNamed ? { ...port, contentMediaType: "*/*" } : port];
+    }
+    const one = fileSchemaOf(port);
+    if (file.content?.$case !== "url" || one.contentEncoding !== undefined) return [name, port];
+    return [name, one === port ? { ...port, format: "uri" } : { ...port, items: { ...one, format: "uri" } }];
+  });
+  return new Map(fitted);
+}
+
 function bindFiles(parts: Part[], ports: Map<string, JsonObject>, values: JsonObject): void {
   for (const part of parts.filter(({ content }) => content?.$case === "raw" || content?.$case === "url")) {
     try {
-      bindFile(part, ports, values);
+      bindFile(part, portsFor(part, ports), values);
     } catch {
       // It is still on `files`.
     }

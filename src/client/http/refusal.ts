@@ -21,9 +21,11 @@ function reasonOf(body: unknown, text: string): string {
   return said.filter((words) => typeof words === "string").join(": ");
 }
 
-function challengeOf(response: Response): string | undefined {
+/** The reason, with the scheme that the peer challenges with where its words leave that out. */
+function withChallenge(reason: string, response: Response): string {
   const scheme = /^[\w-]{1,30}/.exec(response.headers.get("www-authenticate") ?? "")?.[0];
-  return scheme && `(it wants ${scheme} authentication)`;
+  if (!scheme || reason.toLowerCase().includes(scheme.toLowerCase())) return reason;
+  return `${reason} (it wants ${scheme} authentication)`.trimStart();
 }
 
 function retryAfterOf(response: Response): number | undefined {
@@ -40,7 +42,7 @@ export function refusalOf(response: Response, text: string, credentials: Credent
   const code = isJsonObject(error) ? codeOf(error, response.status) : undefined;
   const status = response.ok ? undefined : response.status;
   // Masked before it is cut, or half a secret could be left.
-  const reason = excerpt(credentials.mask([reasonOf(body, text), challengeOf(response)].filter(Boolean).join(" ")));
+  const reason = excerpt(credentials.mask(withChallenge(reasonOf(body, text), response)));
   const labels = [status && `HTTP ${status}`, code !== undefined && `A2A error ${code}`].filter(Boolean).join(", ");
   const message = `${shownUrl(response.url)} answered with ${labels || "an error"}${reason ? `: ${reason}` : "."}`;
   return new AgentRequestError(message, { status, code, reason, retryAfter: retryAfterOf(response) });

@@ -18,10 +18,10 @@ export function contentOf(input: A2AAgentInput, ports: SkillPorts): Content {
   const values = ports.inputsIn(input);
   // A whole reply brings its text along, for which a skill that is given its values may have no place.
   const isTextLeftOver = Boolean(input.taskState) && !ports.takesText && !ports.areDefaults(values);
-  return {
-    text: input.prompt || (isTextLeftOver ? "" : (input.text ?? "")),
-    ...withoutEchoes(input, { ...input.data, ...values }),
-  };
+  const { data, files } = withoutEchoes(input, { ...input.data, ...values });
+  const { prompt, text } = input;
+  const sendsBoth = prompt && text && ports.takesTextBesidePrompt(Boolean(input.taskState));
+  return { text: prompt || (isTextLeftOver ? "" : (text ?? "")), data: sendsBoth ? { ...data, text } : data, files };
 }
 
 /** Whether a run says only what was said before. Workglow fills an unset port with its default, which says nothing. */

@@ -1,6 +1,7 @@
 import { deepEqual } from "@workglow/util";
 import type { DataPortSchema } from "@workglow/util/schema";
 import type { PeerSchema } from "../../client/index.ts";
+import { requiredOf } from "../../util/binding/port-schema.ts";
 import { cleanPeerSchema } from "../../util/card/peer-schema.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { INPUT_PORTS, inputSchemaOf, OUTPUT_PORTS, outputSchemaOf } from "./ports.ts";
@@ -54,6 +55,13 @@ export class SkillPorts {
   get takesText(): boolean {
     const ports = this.skillSchemas.input?.properties;
     return !ports || "prompt" in ports || "text" in ports;
+  }
+
+  /** Whether the skill has a port for each. The text of a whole reply goes there only where it is required. */
+  takesTextBesidePrompt(isFromReply: boolean): boolean {
+    const { input } = this.skillSchemas;
+    if (!input || !("prompt" in input.properties && "text" in input.properties)) return false;
+    return !isFromReply || requiredOf(input).includes("text");
   }
 
   /** The values of the skill's own ports. `null` is unset, unless the port takes it. */

@@ -34,14 +34,14 @@ function filePart(value: unknown, port: JsonObject): Part | undefined {
   const form = fileFormOf(port);
   if (form === "text") return bytesPart(new TextEncoder().encode(value), mediaType ?? "text/plain");
   // A peer's schema has lost its `format`, and a URL read as base64 would be a few bytes of noise.
-  const isUrl = form === "url" || /^https?:/i.test(value);
+  const isUrl = form === "url" || /^[a-z][a-z\d+.-]{0,30}:/i.test(value);
   return partOfFile(isUrl ? { url: value, mediaType } : { base64: value, mediaType });
 }
 
-/** A port's value as file parts, where it is a file or a list of nothing else. */
+/** A port's value as file parts, where it is a file or a list of nothing else. An empty list stays data, or it is lost. */
 function fileParts(value: unknown, port: JsonObject, isFilePort: boolean): Part[] | undefined {
   const items = Array.isArray(value) ? value : [value];
-  if (!isFilePort && !isFileValue(items[0])) return undefined;
+  if (items.length === 0 || (!isFilePort && !isFileValue(items[0]))) return undefined;
   const parts = items.map((item) => filePart(item, port));
   return parts.every((part) => part !== undefined) ? parts : undefined;
 }
@@ -86,7 +86,9 @@ export class OutputBinder {
 
   /** Says which port a file came from, where its media type alone may not. */
   #labelled(part: Part, name: string): Part {
-    return this.#filePorts.size > 1 ? { ...part, metadata: { port: name } } : part;
+    const isPublished = this.#mediaType !== undefined;
+    const isUnclear = this.#filePorts.has(name) ? this.#filePorts.size > 1 : isPublished;
+    return isUnclear ? { ...part, metadata: { port: name } } : part;
   }
 }
 
