@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { InDoubtError } from "../errors.ts";
 import type { Write } from "../store.ts";
 import { encodeEntries, escapeText, keyOf } from "./codec.ts";
@@ -5,6 +6,11 @@ import type { Db } from "./schema.ts";
 
 /** Keeps a statement's parameters, and the ids in one notification, within what the databases take. */
 const MAX_GROUP = 128;
+
+/** A chunk changes nothing in the row that is read while its turn runs, and writing it would dirty every index. */
+const IS_NEWS = sql<boolean>`excluded.runner is null
+  or (a2a_tasks.state, a2a_tasks.status_at / 1000, a2a_tasks.runner, a2a_tasks.courier)
+    is distinct from (excluded.state, excluded.status_at / 1000, excluded.runner, excluded.courier)`;
 
 export interface GroupCommitOptions {
   readonly db: Db;
@@ -108,13 +114,16 @@ export class GroupCommit {
       .insertInto("a2a_tasks")
       .values(rows)
       .onConflict((conflict) =>
-        conflict.column("id").doUpdateSet(({ ref }) => ({
-          state: ref("excluded.state"),
-          status_at: ref("excluded.status_at"),
-          changed_at: ref("excluded.changed_at"),
-          runner: ref("excluded.runner"),
-          courier: ref("excluded.courier"),
-        })),
+        conflict
+          .column("id")
+          .doUpdateSet(({ ref }) => ({
+            state: ref("excluded.state"),
+            status_at: ref("excluded.status_at"),
+            changed_at: ref("excluded.changed_at"),
+            runner: ref("excluded.runner"),
+            courier: ref("excluded.courier"),
+          }))
+          .where(IS_NEWS),
       )
       .execute();
   }
