@@ -1,17 +1,33 @@
 // Our server as it ships: a bearer token, every guard, and the default store unless another is named.
+import type { AgentExecutor } from "@a2a-js/sdk/server";
 import { type A2AServerOptions, type AgentDescriptor, startA2AHttpServer } from "@workglow/a2a/server";
 import { obey, settings } from "./control.ts";
 import { echoExecutor } from "./echo-executor.ts";
 import { TOKEN } from "./script.ts";
-import "./tasks.ts";
+import { loadAndRunEcho } from "./tasks.ts";
 
-const { saved, ...options } = settings<Partial<A2AServerOptions> & { saved?: Partial<AgentDescriptor> }>();
+interface Settings extends Partial<A2AServerOptions> {
+  saved?: Partial<AgentDescriptor>;
+  /** The executor has Workglow load and run the echo task before it answers. */
+  runsTask?: boolean;
+}
+
+const { saved, runsTask, ...options } = settings<Settings>();
+
+const taskThenEcho: AgentExecutor = {
+  ...echoExecutor,
+  async execute(request, bus) {
+    await loadAndRunEcho(String(request.userMessage.parts[0]?.content?.value));
+    await echoExecutor.execute(request, bus);
+  },
+};
+const executor = runsTask ? taskThenEcho : echoExecutor;
 
 const { url } = await startA2AHttpServer({
   port: 0,
   token: TOKEN,
   descriptor: { id: "echo", name: "Echo", description: "Repeats its prompt.", ...saved },
-  executor: saved ? undefined : echoExecutor,
+  executor: saved ? undefined : executor,
   ...options,
 });
 await obey({ url });

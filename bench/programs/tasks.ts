@@ -1,6 +1,6 @@
 // The Workglow tasks that the saved agents run.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type StreamEvent, Task, TaskRegistry } from "@workglow/task-graph";
+import { createTaskFromGraphJSON, type StreamEvent, Task, TaskRegistry } from "@workglow/task-graph";
 import type { DataPortSchema } from "@workglow/util/schema";
 
 type Input = { prompt: string };
@@ -21,6 +21,11 @@ class EchoTask extends Task<Input, Output> {
   override async execute({ prompt }: Input): Promise<Output> {
     return { text: prompt };
   }
+}
+
+/** Loads the saved task, as each turn must, and runs it. */
+export async function loadAndRunEcho(prompt: string): Promise<unknown> {
+  return (await createTaskFromGraphJSON({ id: "task", type: "EchoTask" }).run({ prompt })).text;
 }
 
 /** A task whose text is what `write` yields. */

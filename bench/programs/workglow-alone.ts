@@ -1,8 +1,5 @@
-// Workglow's own run of a saved task, with no server: load it, as each turn must, and run it.
-import { createTaskFromGraphJSON } from "@workglow/task-graph";
+// Workglow's own run of a saved task, with no server.
 import { obey } from "./control.ts";
-import "./tasks.ts";
+import { loadAndRunEcho } from "./tasks.ts";
 
-await obey({
-  work: async (prompt) => (await createTaskFromGraphJSON({ id: "task", type: "EchoTask" }).run({ prompt })).text,
-});
+await obey({ work: loadAndRunEcho });
