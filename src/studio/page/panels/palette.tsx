@@ -79,7 +79,7 @@ export function Palette(): ReactNode {
           id={SEARCH_ID}
           type="search"
           aria-label="Search, or paste a URL"
-          placeholder="Search, or paste a URL"
+          placeholder="Search or paste URL"
           autoComplete="off"
           value={search}
           onChange={(event) => setSearch(event.target.value)}
