@@ -1,4 +1,3 @@
-import { auditTime, buffer, connect, type Observable } from "rxjs";
 import { skillOf } from "../client/exchange/skill-ports.ts";
 import { RemoteAgent } from "../client/index.ts";
 import type { ExchangeEvent, ExchangeRequest, Reply } from "../client/types.ts";
@@ -51,20 +50,6 @@ function isFailed({ taskState }: Reply): boolean {
   return /_(FAILED|REJECTED|CANCELED)$/.test(taskState);
 }
 
-/** Shows an exchange as it goes, and gives its reply. */
-async function follow(exchange: Observable<ExchangeEvent>, printer: TextPrinter | undefined): Promise<Reply> {
-  // A failed task's reason comes as text just before its reply. Events wait one tick, so that it is not printed as an answer.
-  const batches = exchange.pipe(connect((events) => events.pipe(buffer(events.pipe(auditTime(0))))));
-  let reply: Reply | undefined;
-  await batches.forEach((batch) => {
-    const last = batch.at(-1);
-    if (last?.type === "reply") reply = last.reply;
-    if (reply && isFailed(reply) && reply.text === reply.statusText) return;
-    for (const event of batch) show(event, printer);
-  });
-  return reply as Reply;
-}
-
 /** Says how the exchange ended, and how to go on from it. */
 function conclude(reply: Reply): void {
   const context = reply.contextId && `--context ${excerpt(reply.contextId)}`;
@@ -91,7 +76,7 @@ export async function call(url: string, words: string[], options: CallOptions): 
   const printer = options.json ? undefined : new TextPrinter();
   const signal = interruption();
   try {
-    const reply = await follow(agent.exchange({ ...request, signal }), printer);
+    const reply = await agent.send({ ...request, signal }, (event) => show(event, printer));
     printer?.endLine();
     const { bare: _bare, polls: _polls, outputs: _outputs, ...result } = reply;
     if (!printer) printJson(result);

@@ -10,7 +10,6 @@ type Style = Parameters<typeof styleText>[0];
 export class ChatPrinter {
   #speaker = "";
   #answer = new TextPrinter();
-  #lastDelta = "";
   readonly #noticed = new Set<string>();
 
   print(event: ChatEvent): void {
@@ -27,7 +26,6 @@ export class ChatPrinter {
         if (this.#answer.isEmpty) this.remark(`… ${excerpt(event.text)}`);
         break;
       case "delta":
-        this.#lastDelta = event.text;
         this.#answer.append(this.#answer.isEmpty ? this.#labelled(event.text) : event.text);
         break;
       case "replace":
@@ -39,7 +37,7 @@ export class ChatPrinter {
         if (event.waiting) this.remark(`Your next line goes to ${this.#speaker}. Ctrl-C drops the question.`);
         break;
       case "error":
-        this.remark(this.#withoutRepeat(event.message), event.code === "canceled" ? "dim" : "red");
+        this.remark(event.message, event.code === "canceled" ? "dim" : "red");
         if (event.code === "no_match") this.remark("Start a line with @name to choose one, or pass --model.");
         break;
       case "end":
@@ -59,12 +57,6 @@ export class ChatPrinter {
     const { stderr } = process;
     this.#answer.endLine();
     stderr.write(`${stderr.isTTY ? styleText(style, printable(text), { stream: stderr }) : printable(text)}\n`);
-  }
-
-  /** A failed task's reason has just been printed as its answer. */
-  #withoutRepeat(message: string): string {
-    const repeat = `: ${this.#lastDelta}`;
-    return !this.#answer.isEmpty && message.endsWith(repeat) ? `${message.slice(0, -repeat.length)}.` : message;
   }
 
   #labelled(text: string): string {

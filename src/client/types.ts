@@ -77,7 +77,7 @@ export interface Reply {
 export type ExchangeEvent =
   /** The peer opened or took up a task. */
   | { type: "task"; taskId: string; contextId: string }
-  /** More of the answer. The deltas since the last `replace` add up to the reply's text. */
+  /** More of the answer. The deltas since the last `replace` add up to the reply's text, unless the task fails. */
   | { type: "delta"; text: string }
   /** The peer took back what it had streamed: this is the whole answer so far. */
   | { type: "replace"; text: string }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { usePeers } from "../support/calling.ts";
+import { failureOf, usePeers } from "../support/calling.ts";
 import {
   agentSays,
   answer,
@@ -112,6 +112,11 @@ describe("the answer", () => {
       ["value", [1, 2]],
     ]);
     expect(data.admin).toBeUndefined();
+  });
+
+  test("of a failed task that has only data is the error's reason", async () => {
+    const error = await failureOf(sent({ task: taskIn("FAILED", {}, agentSays({ data: { error: "quota" } })) }));
+    expect(error.message).toContain('{"error":"quota"}');
   });
 
   test("gives each file once, as bytes or as a URL", async () => {

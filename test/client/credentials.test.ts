@@ -1,21 +1,26 @@
 import { inspect } from "node:util";
-import { A2AAgentTask, ConfigError, CredentialOriginError } from "@workglow/a2a/tasks";
+import { startA2AHttpServer } from "@workglow/a2a/server";
+import { A2AAgentTask, ConfigError, CredentialOriginError, RemoteAgent } from "@workglow/a2a/tasks";
 import { Container, CREDENTIAL_STORE, InMemoryCredentialStore, ServiceRegistry } from "@workglow/util";
 import { describe, expect, test } from "vitest";
 import { failureOf, nodeFor, usePeers } from "../support/calling.ts";
 import {
   agentSays,
   answer,
+  artifactOf,
+  becomes,
   CARD_PATH,
   completes,
+  events,
   json,
+  OPENED,
   page,
   refuse,
   rpcAt,
   taskIn,
 } from "../support/scripted-peer.ts";
 
-const { peer, setEnv } = usePeers();
+const { keep, peer, setEnv } = usePeers();
 const SECRET = "hunter2-hunter2";
 const on = { SendMessage: completes("ok") };
 const bearer = () => {
@@ -107,6 +112,34 @@ describe("credentials", () => {
     const shown = inspect([await failureOf(node.run()), wire], { depth: 20 });
     expect(shown).toContain("bad token");
     expect(shown).not.toContain(SECRET);
+  });
+
+  test("that a failing task quotes reach no event and no part of the reply", async () => {
+    const said = { ...agentSays(`bad token ${SECRET}`, { data: { got: [SECRET] } }), metadata: { got: SECRET } };
+    const steps = [OPENED, becomes("WORKING", agentSays(`checking ${SECRET}`)), becomes("FAILED", said)];
+    const { origin } = await peer({ on: { SendStreamingMessage: events(steps) } });
+    const heard = [];
+    const reply = await new RemoteAgent({ url: origin, ...bearer() }).send({ text: "hi" }, (event) =>
+      heard.push(event),
+    );
+    expect(reply.data).toEqual({ got: ["${PEER_KEY}"] });
+    expect(heard.map(({ type }) => type)).toEqual(["task", "progress"]);
+    expect(JSON.stringify([heard, reply])).not.toContain(SECRET);
+  });
+
+  test.each([
+    ["its status", taskIn("FAILED", {}, agentSays(`bad token ${SECRET}`))],
+    ["an artifact", taskIn("FAILED", { artifacts: [artifactOf("a", `bad token ${SECRET}`)] })],
+  ])("that a failed task quotes in %s never reach the caller of a served node", async (_, task) => {
+    const { origin } = await peer({ on: { SendMessage: answer({ task }) } });
+    const saved = { type: "A2AAgentTask", defaults: { agentUrl: origin }, config: bearer() };
+    const descriptor = { id: "relay", name: "Relay", description: "Passes it on.", task: saved };
+    const logger = { debug() {}, info() {}, warn() {}, error() {} };
+    const { url } = await keep(startA2AHttpServer({ port: 0, token: null, logger, descriptor }));
+    const heard = [];
+    const reply = await new RemoteAgent({ url }).send({ text: "hi" }, (event) => heard.push(event));
+    expect(reply.taskState).toBe("TASK_STATE_FAILED");
+    expect(JSON.stringify([heard, reply])).not.toContain("bad token");
   });
 
   test("with a line break are refused without being shown", async () => {

@@ -5,7 +5,7 @@ import { agent, type ConversationToolOptions, conversationTool, uipathAgentTool 
 import { describe, expect, test } from "vitest";
 import { conversationLocks } from "../../src/tools/conversation/keyed-lock.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
-import { agentSays, answer, asks, scriptedPeer } from "../support/scripted-peer.ts";
+import { agentSays, answer, artifactOf, asks, scriptedPeer, taskIn } from "../support/scripted-peer.ts";
 import { downUrl, type Said, startTalkingPeer } from "../support/talking-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 import { startTenant } from "../support/uipath-tenant.ts";
@@ -306,4 +306,13 @@ test("approval is each tool's own", () => {
   const desk = agent("http://a");
   const tools = [conversationTool(desk, { requiresApproval: true }), conversationTool(desk)];
   expect(tools.map(({ requiresApproval }) => requiresApproval)).toEqual([true, false]);
+});
+
+test("a task that fails after part of an answer gives its reason too", async () => {
+  const task = taskIn("FAILED", { artifacts: [artifactOf("a", "It will")] }, agentSays("Out of quota"));
+  const { origin } = await keep(scriptedPeer({ on: { SendMessage: answer({ task }) } }));
+  expect(await conversationTool(origin).execute({ message: "Rain?" })).toMatchObject({
+    agent_response: "It will\nOut of quota",
+    task_state: "failed",
+  });
 });

@@ -27,11 +27,15 @@ export class Exchange {
   readonly #options: RemoteAgentOptions;
   readonly #request: ExchangeRequest;
   #follower: Follower | undefined;
+  /** A peer may quote the credentials that it did not like. */
+  #mask = (text: string): string => text;
 
   constructor(options: RemoteAgentOptions, request: ExchangeRequest, emit: (event: ExchangeEvent) => void) {
     this.#options = options;
     this.#request = request;
-    this.view = new TaskView(emit);
+    this.view = new TaskView((event) =>
+      emit(event.type === "progress" ? { ...event, text: this.#mask(event.text) } : event),
+    );
   }
 
   /** The remote task, as far as we know. */
@@ -41,6 +45,7 @@ export class Exchange {
 
   async run(http: PeerHttp, source: CardSource, signal: AbortSignal): Promise<Reply> {
     const request = this.#request;
+    this.#mask = (text) => http.credentials.mask(text);
     const skill = request.skill === undefined ? undefined : skillOf(source.card, request.skill);
     if (!globalThis.Buffer) await provideBuffer();
     try {
@@ -52,8 +57,9 @@ export class Exchange {
     }
     const reply = this.reply(skill);
     if (!isFailure(this.view.state)) return reply;
-    // A peer may quote the credentials that it did not like.
-    return { ...reply, text: http.credentials.mask(reply.text), statusText: http.credentials.mask(reply.statusText) };
+    const { text, statusText, data, outputs, statusMetadata } = reply;
+    const said = JSON.stringify({ text, statusText, data, outputs, statusMetadata });
+    return { ...reply, ...JSON.parse(said, (_, value) => (typeof value === "string" ? this.#mask(value) : value)) };
   }
 
   reply(skill?: CardSkill): Reply {

@@ -2,7 +2,7 @@ import { type Message, type Part, Role, type Task, TaskState, type TaskStatus, t
 import { deepEqual } from "@workglow/util";
 import { fileOfPart } from "../../util/binding/files.ts";
 import type { JsonObject } from "../../util/json.ts";
-import { isSettled, isTerminal, isWaiting } from "../../util/states.ts";
+import { isFailure, isSettled, isTerminal, isWaiting } from "../../util/states.ts";
 import type { ExchangeEvent, Reply } from "../types.ts";
 import type { PeerEvent } from "../wire/read-event.ts";
 import { Artifacts } from "./artifacts.ts";
@@ -107,7 +107,8 @@ export class TaskView {
     const parts = this.isSettled ? this.#parts() : [];
     const bare = !this.#hasTask;
     const files = new Map(parts.flatMap((part) => fileOfPart(part) ?? []).map((file) => [JSON.stringify(file), file]));
-    this.#show(text);
+    // A failure's reason is no answer. Streamed, it would reach whoever a served graph streams to.
+    if (!isFailure(this.state)) this.#show(text);
     const reply = {
       text,
       contextId: this.contextId,
@@ -153,7 +154,7 @@ export class TaskView {
     // A peer that keeps no artifacts sends a final task without those that it streamed.
     if (artifacts.length > 0) {
       this.artifacts.replaceAll(artifacts);
-      if (!isWaiting(status?.state)) this.#show(this.artifacts.text);
+      if (!isWaiting(status?.state) && !isFailure(status?.state)) this.#show(this.artifacts.text);
     }
     this.#history = isSettled(status?.state) ? lastTurnOf(history) : [];
     // Each poll of a working task repeats its status.

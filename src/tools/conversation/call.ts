@@ -86,7 +86,10 @@ function reasonOf(error: unknown): string {
 async function settle(store: ConversationStore, target: Target, reply: Reply): Promise<ConversationResult> {
   const id = reply.contextId || target.id || reply.taskId || null;
   const task_state = reply.bare ? "input_required" : shortState(reply.taskState);
-  const result = { agent_response: answerText(reply), conversation_id: id, task_state };
+  // The text of a failed task may be the part of an answer that it had written, which does not say why it failed.
+  const reason = isFailedState(task_state) && reply.statusText !== reply.text ? reply.statusText : "";
+  const agent_response = [answerText(reply), reason].filter(Boolean).join("\n");
+  const result = { agent_response, conversation_id: id, task_state };
   if (id === null) {
     // There is nothing to continue, but the next message must not land in the conversation that was left.
     await store.record(LEAVE_CURRENT);

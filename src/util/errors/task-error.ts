@@ -1,3 +1,4 @@
+import type { JsonObject } from "../json.ts";
 import { excerpt } from "../printable.ts";
 import { A2AClientError } from "./client-error.ts";
 
@@ -7,6 +8,7 @@ export interface EndedTask {
   contextId: string;
   statusText: string;
   text: string;
+  data?: JsonObject;
 }
 
 /** The remote task failed, was rejected or was canceled. */
@@ -14,11 +16,11 @@ export class RemoteTaskError extends A2AClientError {
   override name = "RemoteTaskError";
   /** Such as `TASK_STATE_FAILED`. */
   readonly taskState: string;
-  /** The peer's own words, whole. The message has their start. */
+  /** The peer's own words, whole, or else its data as JSON. The message has their start. */
   readonly reason: string;
 
-  constructor({ taskState, taskId, contextId, statusText, text }: EndedTask) {
-    const reason = statusText || text;
+  constructor({ taskState, taskId, contextId, statusText, text, data = {} }: EndedTask) {
+    const reason = statusText || text || (Object.keys(data).length > 0 ? JSON.stringify(data) : "");
     const state = taskState.replace("TASK_STATE_", "").toLowerCase();
     const ending = state === "failed" ? state : `was ${state}`;
     super(`The agent's task ${ending}${reason ? `: ${excerpt(reason, 600)}` : ", and it gave no reason."}`);
