@@ -149,9 +149,18 @@ describe("a peer that strays from the protocol", () => {
     ["a status message that is a string", { task: { id: "t", status: { state: "completed", message: "ok" } } }],
     ["a 0.2 message with no kind or id", { role: "agent", parts: [{ type: "text", text: "ok" }] }],
     ["a task that calls its id taskId", { ...completed("ok"), id: undefined, taskId: "t" }],
+    ["a part in its Python wrapper", { task: completed({ root: { kind: "text", text: "ok" } }) }],
+    ["a part as the JavaScript SDK holds it", { task: completed({ content: { $case: "text", value: "ok" } }) }],
     ["null for a list", { task: { ...completed("ok"), history: null } }],
   ])("is understood when it sends %s", async (_, result) => {
     expect(await sent(result)).toMatchObject({ text: "ok", taskState: "TASK_STATE_COMPLETED" });
+  });
+
+  test("is understood when each part has every field, the unused ones empty", async () => {
+    const url = "https://files.example/b.png";
+    const parts = [{ text: "ok" }, { data: { n: 1 } }, { file: { bytes: "", uri: url } }];
+    const task = completed(...parts.map((part) => ({ text: "", data: {}, file: {}, ...part })));
+    expect(await sent({ task })).toMatchObject({ text: "ok", data: { n: 1 }, files: [{ url }] });
   });
 
   test("is understood when it answers under another JSON-RPC id, after a BOM", async () => {

@@ -24,9 +24,15 @@ const textOf = async (on, input?) => (await ask(on, { timeout: 10_000 }, input))
 describe("the stored task has the answer", () => {
   test.each([
     ["said only how it was getting on", [OPENED, becomes("WORKING", agentSays("Thinking")), DONE]],
+    ["ended with only a remark", [OPENED, becomes("COMPLETED", agentSays("Done"))]],
+    ["ended with a blank remark", [OPENED, becomes("COMPLETED", agentSays(""))]],
     ["closed on a passing remark", [OPENED, { message: agentSays("One moment") }]],
   ])("where the stream %s", async (_, steps) => {
     expect(await textOf({ SendStreamingMessage: events(steps), GetTask: WHOLE })).toBe("one two three");
+  });
+
+  test("where the reply to a message is a completed task with nothing in it", async () => {
+    expect(await textOf({ SendMessage: answer({ task: taskIn("COMPLETED") }), GetTask: WHOLE })).toBe("one two three");
   });
 
   test("where a remark cuts an artifact short", async () => {
@@ -85,7 +91,14 @@ describe("a peer that cannot be asked for its task", () => {
   });
 
   test("may send the artifact after the last state", async () => {
-    expect(await textOf({ SendStreamingMessage: events([OPENED, DONE, writes("a", "42")]) })).toBe("42");
+    for (const last of [DONE, becomes("COMPLETED", agentSays("Done"))]) {
+      expect(await textOf({ SendStreamingMessage: events([OPENED, last, writes("a", "42")]) })).toBe("42");
+    }
+  });
+
+  test("does not hold up an answer that it gave in the status", async () => {
+    const SendStreamingMessage = events([OPENED, becomes("COMPLETED", agentSays("42"))]);
+    expect(await textOf({ SendStreamingMessage, GetTask: sayNothing })).toBe("42");
   });
 
   test("may meet an answer with its next question alone", async () => {

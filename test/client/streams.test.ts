@@ -60,10 +60,35 @@ describe("a stream", () => {
     expect(sockets.size).toBeLessThanOrEqual(4);
   });
 
-  test("of bare messages is read to its end, or until it falls silent", async () => {
-    const messages = [{ message: agentSays("It") }, { message: agentSays(" works") }];
-    expect((await streamed(messages)).text).toBe("It works");
-    expect((await streamed(messages, "stay")).text).toBe("It works");
+  test("of bare messages is read to its end, through a pause", async () => {
+    const says = (text) => ({ message: agentSays(text) });
+    const pause = () => new Promise((resolve) => setTimeout(resolve, 1300));
+    expect((await streamed([says("It"), says(" works"), pause, says(" well")])).text).toBe("It works well");
+  });
+
+  test("of one bare message ends where it falls silent", async () => {
+    expect((await streamed([{ message: agentSays("ok") }], "stay")).text).toBe("ok");
+  });
+
+  test("does not end on a first message whose task is still at work", async () => {
+    const asked = Promise.withResolvers<void>();
+    const remark = { message: { ...agentSays("On it"), taskId: "task-1" } };
+    const afterAsking = () => asked.promise.then(() => new Promise((resolve) => setTimeout(resolve, 100)));
+    const reply = await ask({
+      SendStreamingMessage: events([remark, afterAsking, writes("a", "ok"), DONE]),
+      GetTask(heard) {
+        answer(taskIn("WORKING"))(heard);
+        asked.resolve();
+      },
+    });
+    expect(reply.text).toBe("ok");
+  });
+
+  test.each([
+    [["one", "two"], "one\ntwo"],
+    [["one", "one two"], "one two"],
+  ])("loses none of the artifacts %j that have no id", async (texts, whole) => {
+    expect((await streamed([OPENED, ...texts.map((text) => writes("", text)), DONE])).text).toBe(whole);
   });
 
   test("keeps its chunks where the final task has none, and not twice where it has", async () => {

@@ -17,6 +17,8 @@ export class Artifacts {
   #byId = new Map<string, Folded>();
   #count = 0;
   #lastWithText: Folded | undefined;
+  /** The id that we gave the latest artifact that came without one. */
+  #unnamed = "";
 
   get text(): string {
     return [...this.#byId.values()].flatMap(({ text }) => text || []).join("\n");
@@ -30,18 +32,24 @@ export class Artifacts {
     return this.#lastWithText !== undefined;
   }
 
+  /** Whether there is any text, data or file. */
+  get hasContent(): boolean {
+    return this.hasText || [...this.#byId.values()].some(({ parts }) => parts.length > 0);
+  }
+
   /** Whether an artifact may have more to it. */
   get hasUnclosed(): boolean {
     return [...this.#byId.values()].some(({ isClosed }) => !isClosed);
   }
 
   has(artifactId: string): boolean {
-    return this.#byId.has(artifactId);
+    return this.#byId.has(artifactId || this.#unnamed);
   }
 
   /** Gives what the chunk adds to the end of the whole text, or nothing where it changed the text otherwise. */
   add(artifact: Artifact, append: boolean, lastChunk: boolean): string | undefined {
-    const folded = this.#byId.get(artifact.artifactId) ?? {
+    const id = artifact.artifactId || this.#idOfUnnamed(artifact, append);
+    const folded = this.#byId.get(id) ?? {
       order: this.#count++,
       text: "",
       parts: [],
@@ -50,7 +58,7 @@ export class Artifacts {
     };
     folded.isReasoning = isReasoning(artifact) || (append && folded.isReasoning && !artifact.metadata);
     folded.isClosed = lastChunk;
-    this.#byId.set(artifact.artifactId, folded);
+    this.#byId.set(id, folded);
     // Some peers close an artifact with an empty chunk, and forget to call that an append.
     const replaces = !append && !(lastChunk && artifact.parts.every(({ content }) => !content?.value));
     const parts = folded.isReasoning ? [] : answerParts(artifact);
@@ -67,9 +75,10 @@ export class Artifacts {
   replaceAll(artifacts: Artifact[]): void {
     this.#byId.clear();
     this.#lastWithText = undefined;
-    artifacts.forEach((artifact, index) => {
-      this.add({ ...artifact, artifactId: artifact.artifactId || `#${index}` }, true, false);
-    });
+    for (const artifact of artifacts) {
+      if (artifact.artifactId === "") this.#unnamed = "";
+      this.add(artifact, true, false);
+    }
   }
 
   /** Forgets the artifacts that may have had more to them. Says whether there were any. */
@@ -78,6 +87,15 @@ export class Artifacts {
     this.#byId = new Map([...this.#byId].filter(([, { isClosed }]) => isClosed));
     this.#findLastWithText();
     return this.#byId.size < count;
+  }
+
+  /** A chunk with no id cannot say what it replaces. It is a new artifact, unless it goes on from the one before. */
+  #idOfUnnamed(artifact: Artifact, append: boolean): string {
+    const before = this.#byId.get(this.#unnamed);
+    const goesOn =
+      before && (append || (before.text !== "" && textOfParts(artifact.parts, "").startsWith(before.text)));
+    if (!goesOn) this.#unnamed = `#${this.#count}`;
+    return this.#unnamed;
   }
 
   #atEnd(folded: Folded, added: string | undefined): string | undefined {

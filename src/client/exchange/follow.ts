@@ -16,6 +16,8 @@ import type { TaskView } from "./task-view.ts";
 const MAX_SUBSCRIPTIONS = 5;
 /** A stream that looks finished, but may have more, is closed after this long without it. */
 const LAST_WORD_MS = 1000;
+/** A peer that has sent several bare messages writes its answer in them, and may pause for as long as a model does. */
+const NEXT_MESSAGE_MS = 30_000;
 /** A connection can die without closing. After this much silence the stored task is read, and then ever more rarely. */
 const SILENCE_MS = { first: 2000, longest: 60_000 };
 
@@ -95,8 +97,11 @@ export class Follower {
         stopWatching ??= this.#watchSilence(close);
         clearTimeout(lastWord);
         // An artifact may trail the state that ends its task, and a bare message may be the first of many.
-        const mayHaveMore = view.isSettled ? view.isCompleted && view.isEmpty : view.endsInMessage && !view.hasTask;
-        if (mayHaveMore) lastWord = setTimeout(close, LAST_WORD_MS);
+        const mayHaveMore = view.isSettled
+          ? view.isCompleted && !view.artifacts.hasContent
+          : view.endsInMessage && !view.hasTask;
+        const wait = !view.isSettled && view.updateCount > 1 ? NEXT_MESSAGE_MS : LAST_WORD_MS;
+        if (mayHaveMore) lastWord = setTimeout(() => void this.#unlessAtWork(close), wait);
         return view.isSettled && !mayHaveMore ? "enough" : "more";
       });
     } catch (error) {
@@ -108,6 +113,16 @@ export class Follower {
       clearTimeout(lastWord);
       stopWatching?.();
     }
+  }
+
+  /** A bare message that names a task may be only its first remark. */
+  async #unlessAtWork(close: () => void): Promise<void> {
+    const view = this.#view;
+    const heard = view.events;
+    const task = view.isSettled || view.taskId === "" ? undefined : await this.stored.glance();
+    if (view.events !== heard) return;
+    if (task && !isSettled(task.status?.state)) view.applyStored(task);
+    else close();
   }
 
   /** Calls back where the task has ended while its stream says nothing. Gives the way to stop watching. */
@@ -131,11 +146,12 @@ export class Follower {
     };
   }
 
-  /** Some peers stream only states and progress, and keep the answer in the task. */
+  /** Some peers send only states and remarks such as "Done", and keep the answer in the task. */
   async #fetchMissingAnswer(): Promise<void> {
     const view = this.#view;
-    if (!view.wasStreamed || !view.isCompleted || view.hasAnswer || view.taskId === "") return;
-    const task = await (view.isEmpty ? this.stored.look() : this.stored.glance());
+    if (!view.isCompleted || view.artifacts.hasContent || view.taskId === "") return;
+    if (!view.wasStreamed && !view.isEmpty) return;
+    const task = await (view.wasStreamed && view.isEmpty ? this.stored.look() : this.stored.glance());
     if (task && (view.isEmpty || task.artifacts.length > 0)) view.applyStored(task);
   }
 

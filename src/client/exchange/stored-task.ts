@@ -13,6 +13,9 @@ const RETRY_WAIT_MS = { least: 250, most: 1000 };
 /** A peer may hand out a task's id a moment before it has stored the task, so this many reads may miss it. */
 const EARLY_READS = 3;
 
+/** An answer that is at hand waits no longer than this for a better one. */
+const GLANCE_MS = 3000;
+
 const isNotFound = (error: unknown): boolean =>
   error instanceof AgentRequestError && (error.code === A2A_ERROR_CODE.TASK_NOT_FOUND || error.status === 404);
 
@@ -54,7 +57,9 @@ export class StoredTask {
 
   /** The task now, where there is an answer without it. */
   glance(): Promise<Task | undefined> {
-    return this.#read(1, isPassing).catch(() => undefined);
+    this.reads++;
+    const signal = AbortSignal.any([this.#signal, AbortSignal.timeout(GLANCE_MS)]);
+    return this.#connection.getTask(this.#view.taskId, signal).catch(() => undefined);
   }
 
   #read(attempts: number, shouldRetry: (error: unknown) => boolean): Promise<Task> {

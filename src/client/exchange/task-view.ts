@@ -61,7 +61,12 @@ export class TaskView {
 
   /** It has an artifact or a final status message, rather than only what was said along the way. */
   get hasAnswer(): boolean {
-    return this.artifacts.hasText || this.artifacts.parts.length > 0 || this.#statusMessages.length > 0;
+    return this.artifacts.hasContent || this.#statusMessages.length > 0;
+  }
+
+  /** How many messages the agent has sent along the way. */
+  get updateCount(): number {
+    return this.#updates.length;
   }
 
   get isEmpty(): boolean {

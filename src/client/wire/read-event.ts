@@ -39,16 +39,35 @@ function objectsIn(list: unknown, what: string): JsonObject[] {
   throw new AgentResponseError(`The agent's reply has ${what} that are not a list.`);
 }
 
-function mendPart(part: JsonObject, isLegacyRest: boolean): JsonObject {
+const CONTENT_FIELDS = ["text", "data", "file", "raw", "url"];
+const isBlank = (value: unknown): boolean =>
+  value === null || value === "" || (isJsonObject(value) && Object.keys(value).length === 0);
+
+/** Some peers write a part as their SDK holds it in memory: in a wrapper, or with its unused fields left empty. */
+function plainPart(written: JsonObject): JsonObject {
+  const part = isJsonObject(written.root) ? written.root : written;
+  const { content } = part;
+  if (isJsonObject(content) && (content.$case === "text" || content.$case === "data" || content.$case === "url")) {
+    return { ...part, [content.$case]: content.value };
+  }
+  const fields = CONTENT_FIELDS.filter((name) => part[name] !== undefined);
+  if (fields.length < 2) return part;
+  const unused = fields.filter((name) => name !== part.kind && isBlank(part[name]));
+  return Object.fromEntries(Object.entries(part).filter(([name]) => !unused.includes(name)));
+}
+
+function mendPart(written: JsonObject, isLegacyRest: boolean): JsonObject {
+  const part = plainPart(written);
   const { text, file, data, metadata } = part;
   if (typeof text === "object" && text !== null) {
     throw new AgentResponseError("The agent's reply has a text part whose text is not a string.");
   }
   if (isJsonObject(file)) {
     const mediaType = file.mimeType ?? file.mime_type;
+    const [raw, url] = [file.bytes ?? file.fileWithBytes, file.uri ?? file.fileWithUri];
     return {
-      raw: file.bytes ?? file.fileWithBytes,
-      url: file.uri ?? file.fileWithUri,
+      raw: url && !raw ? undefined : raw,
+      url,
       filename: file.name,
       mediaType,
       metadata,
