@@ -13,6 +13,7 @@ import {
 import { registerCommonTasks } from "@workglow/tasks";
 import { describe, expect, test } from "vitest";
 import { type Script, startScriptedModel, transcriptOf } from "../support/scripted-model.ts";
+import { page, scriptedPeer } from "../support/scripted-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 
 const { keep, setEnv } = useTeardown();
@@ -220,6 +221,26 @@ describe("the model", () => {
     expect(error.message).toMatch(/HTTP 401: Incorrect API key: \*\*\*$/);
   });
 
+  test.each([
+    ["error", {}],
+    ["abort", {}],
+    ["eos", { tool_calls: [{ index: 0, id: "1", type: "function", function: { name: "ping", arguments: "{}" } }] }],
+  ])("that breaks off with the finish reason %s has not answered", async (reason, calls) => {
+    const chunk = { choices: [{ index: 0, delta: { content: "Half", ...calls }, finish_reason: reason }] };
+    const reply = page(200, `data: ${JSON.stringify(chunk)}\n\n`, { "content-type": "text/event-stream" });
+    const { origin } = await keep(scriptedPeer({ on: { "/chat/completions": reply } }));
+    const run = new AgentTask().run({ model: { name: "m", baseUrl: origin }, prompt: "hi", tools: [ping] });
+    await expect(run).rejects.toThrow(`broke off, with the finish reason "${reason}"`);
+  });
+
+  test("keeps the query of its URL, and shows no key from it", async () => {
+    const quote = (heard) => page(401, JSON.stringify({ error: { message: `No access to ${heard.path}` } }))(heard);
+    const { origin } = await keep(scriptedPeer({ on: { "/v1/chat/completions": quote } }));
+    const model = { name: "m", baseUrl: `${origin}/v1?api-version=7&key=sk-1` };
+    const run = new AgentTask().run({ model, prompt: "hi" });
+    await expect(run).rejects.toThrow("No access to /v1/chat/completions?api-version=7&key=***");
+  });
+
   test("a passing fault is tried again", async () => {
     const { model } = await start([{ error: { status: 503, message: "Loading model" } }, "ok"]);
     expect(await new AgentTask().run({ model, prompt: "hi" })).toMatchObject({ text: "ok", rounds: 1 });
@@ -247,6 +268,19 @@ describe("secrets", () => {
     const error = await graph.run({ model: { ...llm.model, apiKey: "${MODEL_KEY}" } }).catch((e) => e);
     expect(error.message).toContain("only in the node's defaults");
     expect(llm.requests).toHaveLength(0);
+  });
+
+  test.each([
+    ["a header", (url) => ({ agent: url, headers: { inputSchema: "${MODEL_KEY}" } })],
+    ["an agent", (url) => ({ agents: { cachedCard: { url, headers: { key: "${MODEL_KEY}" } } } })],
+  ])("a graph's input cannot read the environment through %s with a schema's name", async (_, toolAt) => {
+    const [llm, peer] = [await start(["ok"]), await keep(scriptedPeer({}))];
+    setEnv({ MODEL_KEY: "sk-1" });
+    const graph = new TaskGraph();
+    graph.addTask(new AgentTask({ defaults: { model: llm.model, prompt: "hi" } }));
+    const error = await graph.run({ tools: [toolAt(peer.origin)] }).catch((e) => e);
+    expect(error.message).toContain("only in the node's defaults");
+    expect(peer.heard).toHaveLength(0);
   });
 
   test.each([

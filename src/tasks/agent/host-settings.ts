@@ -14,7 +14,7 @@ const NOT_SETTINGS = new Set(["inputSchema", "outputSchema", "cachedCard"]);
 
 /** Throws where these ports' defaults cannot be written to a file: they hold a secret, or code. */
 export function assertSavable(task: Pick<ITask, "defaults">, ports: readonly string[]): void {
-  for (const [path, value] of ports.flatMap((port) => leavesOf(task.defaults[port], port))) {
+  for (const [path, value] of ports.flatMap((port) => leavesOf(task.defaults[port], port, NOT_SETTINGS))) {
     if (typeof value === "function" || isJsonObject(value)) {
       throw new ConfigError(
         `${path} is code, which cannot be saved. Name a model, a registered task or an agent's URL.`,
@@ -33,7 +33,9 @@ export function assertEnvIsHosts(task: ITask, ports: readonly string[]): void {
   for (const port of ports) {
     const written = [task.defaults[port]].flat();
     const brought = [task.runInputData[port]].flat().filter((item) => !written.some((own) => deepEqual(own, item)));
-    const [name] = leavesOf(brought, port).flatMap(([, value]) =>
+    // No key is passed over: whoever brings the value also names its headers and agents. A function expands nothing.
+    const settings = brought.filter((item) => !(isJsonObject(item) && typeof item.execute === "function"));
+    const [name] = leavesOf(settings, port).flatMap(([, value]) =>
       typeof value === "string" ? referencesIn(value) : [],
     );
     if (name === undefined) continue;
@@ -57,10 +59,10 @@ function isPlainObject(value: unknown): value is object {
 }
 
 /** Each value inside plain objects and arrays, with its path. An instance of a class is one value. */
-function leavesOf(value: unknown, path: string): [string, unknown][] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(item, `${path}[${index}]`));
+function leavesOf(value: unknown, path: string, skipped?: ReadonlySet<string>): [string, unknown][] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(item, `${path}[${index}]`, skipped));
   if (!isPlainObject(value)) return [[path, value]];
   return Object.entries(value).flatMap(([key, item]) =>
-    NOT_SETTINGS.has(key) ? [] : leavesOf(item, `${path}.${key}`),
+    skipped?.has(key) ? [] : leavesOf(item, `${path}.${key}`, skipped),
   );
 }

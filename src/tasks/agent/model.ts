@@ -5,6 +5,7 @@ import { credentialKeysIn, optionalEnv, readEnv, replaceReferences } from "../..
 import { ConfigError } from "../../util/errors/index.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
+import { looksSecret } from "../../util/secrets.ts";
 import { ModelError } from "./model-error.ts";
 import { type AiSdkModel, isAiSdkModel, type ModelSetting, readServedModel } from "./model-setting.ts";
 
@@ -32,9 +33,23 @@ export async function resolveModel(setting: ModelSetting, registry: ServiceRegis
   if (!/^https?:\/\//i.test(baseURL) || !URL.canParse(baseURL)) {
     throw new ConfigError(`${where} is not a URL. Write it in full, such as http://127.0.0.1:11434/v1.`);
   }
-  const provider = createOpenAICompatible({ name: PROVIDER, baseURL, apiKey, supportsStructuredOutputs: true });
-  const label = `"${name}" at ${new URL(baseURL).origin}`;
-  return { sdk: provider.chatModel(name), explain: (error) => explain(error, label, apiKey) };
+  const url = new URL(baseURL);
+  const provider = createOpenAICompatible({
+    name: PROVIDER,
+    // The SDK appends its path, which must come before a query such as Azure's `api-version`.
+    baseURL: baseURL.replace(/[?#].*/s, ""),
+    queryParams: url.search ? Object.fromEntries(url.searchParams) : undefined,
+    apiKey,
+    supportsStructuredOutputs: true,
+  });
+  const label = `"${name}" at ${url.origin}`;
+  return { sdk: provider.chatModel(name), explain: (error) => explain(error, label, secretsOf(url, apiKey)) };
+}
+
+/** What an error must not show. A server, or the runtime, may quote the URL in either spelling. */
+function secretsOf(url: URL, apiKey = ""): string[] {
+  const keys = [...url.searchParams].flatMap(([name, value]) => (looksSecret(name, value) ? value : []));
+  return [apiKey, url.password, ...keys].filter(Boolean).flatMap((secret) => [secret, encodeURIComponent(secret)]);
 }
 
 async function expand(written: string, registry: ServiceRegistry): Promise<string> {
@@ -56,11 +71,11 @@ function defaultUrl(name: string, apiKey: string | undefined): string {
   );
 }
 
-function explain(thrown: unknown, label: string, apiKey?: string): ModelError {
+function explain(thrown: unknown, label: string, secrets: string[] = []): ModelError {
   const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
   const answered = APICallError.isInstance(error) ? error.statusCode : undefined;
   const status = answered !== undefined && answered >= 400 ? answered : undefined;
-  const reason = excerpt(apiKey ? messageOf(error).replaceAll(apiKey, "***") : messageOf(error));
+  const reason = excerpt(secrets.reduce((text, secret) => text.replaceAll(secret, "***"), messageOf(error)));
   const hint =
     status === 404 ? " (Check its name, and that the base URL ends as its server wants, usually in /v1.)" : "";
   return new ModelError(`The model ${label} failed${status ? ` with HTTP ${status}` : ""}: ${reason}${hint}`, status);

@@ -26,6 +26,7 @@ export interface TurnHost {
 }
 
 type Heard = Pick<AgentTaskOutput, "text" | "rounds" | "stopReason">;
+type Finish = TextStreamPart<ToolSet> & { type: "finish" };
 
 /** Calls the model, and the tools that it asks for, until it answers. Importing this module loads the AI SDK. */
 export async function runTurn(input: AgentTaskInput, host: TurnHost): Promise<AgentTaskOutput> {
@@ -76,10 +77,15 @@ async function converse(input: AgentTaskInput, host: TurnHost): Promise<AgentTas
 async function listen(stream: AsyncIterable<TextStreamPart<ToolSet>>, model: Model, host: TurnHost): Promise<Heard> {
   const heard: Heard = { text: "", rounds: 0, stopReason: "answered" };
   let gap = "";
+  let hasCalls = false;
   for await (const part of stream) {
     host.signal.throwIfAborted();
     if (part.type === "error") throw model.explain(part.error);
     if (part.type === "tool-call") host.onProgress(`Calling ${excerpt(part.toolName, 64)}`);
+    hasCalls = part.type === "tool-call" || (hasCalls && part.type !== "start-step");
+    if (part.type === "finish" && brokeOff(part, hasCalls)) {
+      throw model.explain(`It broke off, with the finish reason "${part.rawFinishReason ?? part.finishReason}".`);
+    }
     if (part.type === "finish") heard.stopReason = stopReasonOf(part);
     if (part.type === "start-step") {
       heard.rounds++;
@@ -94,7 +100,14 @@ async function listen(stream: AsyncIterable<TextStreamPart<ToolSet>>, model: Mod
   return heard;
 }
 
-function stopReasonOf({ stoppedBy, finishReason }: TextStreamPart<ToolSet> & { type: "finish" }): StopReason {
+/** A server may report its own fault as a finish reason. After one that the SDK does not know, it runs no tool. */
+function brokeOff({ finishReason, rawFinishReason = "" }: Finish, hasCalls: boolean): boolean {
+  return (
+    finishReason === "error" || (finishReason === "other" && (hasCalls || /error|abort|cancel/i.test(rawFinishReason)))
+  );
+}
+
+function stopReasonOf({ stoppedBy, finishReason }: Finish): StopReason {
   if (stoppedBy === "stop-condition") return "max_rounds";
   if (finishReason === "length") return "max_tokens";
   return finishReason === "content-filter" ? "content_filter" : "answered";
