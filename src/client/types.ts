@@ -41,7 +41,7 @@ export interface ExchangeRequest {
   text?: string;
   data?: JsonObject;
   files?: FileValue[];
-  /** The id of the skill to call. Where the card has its schemas, the data is checked against them, both ways. */
+  /** The id of the skill to call. Where the card has its schemas and `data` is given, both ways are checked. */
   skill?: string;
   /** The skill's schemas as they were saved, which then stand in for the card's. */
   savedSchemas?: { input?: PeerSchema | undefined; output?: PeerSchema | undefined };

@@ -9,6 +9,7 @@ import {
 } from "../client/index.ts";
 import { ConfigError } from "../util/errors/index.ts";
 import { excerpt } from "../util/printable.ts";
+import { digest } from "./names.ts";
 
 /** How to call one remote agent. `${NAME}` expands at call time, in the URLs and credentials. */
 export interface AgentOptions {
@@ -96,9 +97,11 @@ export async function cardOf(descriptor: AgentDescriptor, signal?: AbortSignal):
   return connect({ ...descriptor, timeout }).card(signal);
 }
 
-/** The same for an agent's base URL, with or without a slash, and for its card's URL. */
+/** The same for an agent's base URL, with or without a slash, and for its card's URL. It holds no secret. */
 export function agentKey({ card }: AgentDescriptor): string {
-  return card.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/$/, "");
+  const base = card.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/$/, "");
+  const shown = withoutSecrets(base);
+  return shown === base ? base : `${shown}#${digest(base)}`;
 }
 
 /** The same for an agent however it was found: by its endpoint, through a variable, or at its card. */
@@ -108,5 +111,9 @@ export function identityOf({ name, interfaces: [first] }: CardInfo): string {
 
 /** An agent's URL for a log: unexpanded, and without the parts that may hold a secret. */
 export function agentLabel({ card }: AgentDescriptor): string {
-  return excerpt(card.replace(/\/\/[^/]*@/, "//").replace(/[?#].*/s, ""));
+  return excerpt(withoutSecrets(card));
+}
+
+function withoutSecrets(url: string): string {
+  return url.replace(/^([^/]*\/\/)?[^/]*@/, "$1").replace(/[?#].*/s, "");
 }

@@ -26,10 +26,24 @@ const MAX_FAULTS = 5;
 
 export function checkedSchema(given: object | null | undefined): CheckedSchema {
   const schema = given ?? { type: "object", properties: {} };
-  if ("~standard" in schema) return fromStandard(schema["~standard"] as StandardSchema);
-  if ("jsonSchema" in schema) return fromAiSdk(schema as Partial<CheckedSchema>);
+  if ("~standard" in schema) return neverThrowing(fromStandard(schema["~standard"] as StandardSchema));
+  if ("jsonSchema" in schema) return neverThrowing(fromAiSdk(schema as Partial<CheckedSchema>));
   const jsonSchema = schema as JsonObject;
   return { jsonSchema, validate: async (value) => verdict(value, faultsIn(value, jsonSchema)) };
+}
+
+/** A schema may run the host's code, such as a transform, which throws on what it cannot take. */
+function neverThrowing({ jsonSchema, validate }: CheckedSchema): CheckedSchema {
+  return {
+    jsonSchema,
+    async validate(value) {
+      try {
+        return await validate(value);
+      } catch (error) {
+        return verdict(value, [messageOf(error)]);
+      }
+    },
+  };
 }
 
 function faultsIn(value: unknown, schema: JsonObject): string[] {

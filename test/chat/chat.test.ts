@@ -2,7 +2,7 @@ import { type Chat, type ChatEvent, createChat, type SendOptions } from "@workgl
 import { startA2AHttpServer } from "@workglow/a2a/server";
 import { describe, expect, test } from "vitest";
 import { type Script, startScriptedModel, transcriptOf } from "../support/scripted-model.ts";
-import { completes, refuse, scriptedPeer } from "../support/scripted-peer.ts";
+import { asks, completes, page, refuse, scriptedPeer } from "../support/scripted-peer.ts";
 import { downUrl, type Said, startTalkingPeer } from "../support/talking-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 
@@ -48,6 +48,13 @@ function expectFault(events: ChatEvent[], code: string, message = ""): void {
 }
 
 describe("a chat", () => {
+  test("keeps a question open where the agent was too busy to take the answer", async () => {
+    const peer = await keep(scriptedPeer({ on: { SendMessage: [asks("Where?"), page(429, ""), completes("Rain")] } }));
+    const chat = createChat({ agents: [peer.origin] });
+    for (const text of ["Weather?", "Oslo", "Oslo"]) await say(chat, text);
+    expect(peer.messages().map(({ taskId }) => taskId)).toEqual([undefined, "task-1", "task-1"]);
+  });
+
   test("says who answers, streams, and ends", async () => {
     const events = await say((await twoAgents()).chat, "rain chunks");
     expect(events).toMatchObject([

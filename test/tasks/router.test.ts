@@ -130,3 +130,11 @@ test("it runs from a saved graph, which never holds a literal secret", async () 
   const agents = [{ card: "http://a", headers: { Authorization: "Bearer abc" } }];
   expect(() => new A2ARouterTask({ defaults: { agents } }).toJSON()).toThrow("agents[0].headers.Authorization");
 });
+
+test("its session holds no password or key from an agent's URL", async () => {
+  const { url } = await keep(startTalkingPeer());
+  const agents = [`${url.replace("//", "//me:hunter2@")}?key=hunter3`];
+  const { session } = await new A2ARouterTask().run({ agents, prompt: "hello" });
+  expect(Object.keys(session.contexts)).toHaveLength(1);
+  expect(JSON.stringify(session)).not.toContain("hunter");
+});

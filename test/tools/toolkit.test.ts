@@ -6,8 +6,10 @@ import { agent, agentTools, conversationTool, createToolkit, toAiSdkTools } from
 import { generateText, isStepCount } from "ai";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { toolName } from "../../src/tools/names.ts";
 import { startScriptedModel, transcriptOf } from "../support/scripted-model.ts";
+import { completes, scriptedPeer } from "../support/scripted-peer.ts";
 import { downUrl, startTalkingPeer } from "../support/talking-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 
@@ -108,6 +110,21 @@ describe("an agent's tools", () => {
 });
 
 describe("a call that goes wrong is a result", () => {
+  test("where a tool's own schema throws", async () => {
+    const inputSchema = z.object({ url: z.string().transform((text) => new URL(text)) });
+    const toolkit = await createToolkit({ tools: [{ name: "open", inputSchema, execute: () => "ok" }] });
+    expect(await toolkit.execute("open", { url: "nowhere" })).toMatchObject({ isError: true });
+  });
+
+  test("where a typed tool's answer misses its schema, though words will do for an untyped one", async () => {
+    const schema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
+    const card = { skills: [{ id: "count", inputSchema: schema, outputSchema: schema }] };
+    const { origin } = await keep(scriptedPeer({ card, on: { SendMessage: completes("I only count.") } }));
+    const [[typed], [untyped]] = [await agentTools(agent(origin, { typed: true })), await agentTools(origin)];
+    expect(await typed.execute({ n: 1 })).toMatchObject({ isError: true });
+    expect(await untyped.execute({ task: "Sing" })).toMatchObject({ isError: false, output: "I only count." });
+  });
+
   test("for a failed task", async () => {
     const peer = await start({ capabilities: {} }, () => ({ state: "FAILED", text: "No such city" }));
     const toolkit = await createToolkit({ agents: [agent(peer.url, { pollEvery: 10 })] });

@@ -14,7 +14,7 @@ import { Follower } from "./follow.ts";
 import { buildMessage, hasNothingToSend } from "./message.ts";
 import { assertTaskIsOpen, asTaskFinished, explainRefusal } from "./refusals.ts";
 import type { Route } from "./routes.ts";
-import { outputsOf, skillOf } from "./skill-ports.ts";
+import { checkOutputs, outputsOf, skillOf } from "./skill-ports.ts";
 import { TaskView } from "./task-view.ts";
 
 /** One message and its answer: the steps, with no thought for time. The `Supervisor` stops them. */
@@ -66,11 +66,14 @@ export class Exchange {
     const { view } = this;
     const [reply, parts] = view.reply(this.#follower?.stored.reads ?? 0);
     const schema = skill && (this.#request.savedSchemas?.output ?? skill.outputSchema);
+    const outputs = schema ? outputsOf(schema, { ...reply, parts }, view.isCompleted) : {};
+    // Whoever asks in words alone, as a chat does, can use an answer in words.
+    if (schema && view.isCompleted && this.#request.data) checkOutputs(schema, outputs);
     return {
       ...reply,
       taskId: reply.bare && view.isSettled ? reply.taskId : this.taskId,
       contextId: reply.contextId || (this.#request.contextId ?? ""),
-      outputs: schema ? outputsOf(schema, { ...reply, parts }, view.isCompleted) : {},
+      outputs,
     };
   }
 

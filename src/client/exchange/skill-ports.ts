@@ -65,7 +65,7 @@ function bindFiles(parts: Part[], ports: Map<string, JsonObject>, values: JsonOb
   }
 }
 
-/** The values of a skill's output ports, from the data, the text and the files. Checked where the task completed. */
+/** The values of a skill's output ports, from the data, the text and the files. */
 export function outputsOf(
   schema: PeerSchema,
   { text, data, parts }: { text: string; data: JsonObject; parts: Part[] },
@@ -91,7 +91,10 @@ export function outputsOf(
     const port = ports.get(name) ?? {};
     if (isList(port) && fileTypeOf(port)) values[name] ??= [];
   }
+  return values;
+}
+
+export function checkOutputs(schema: PeerSchema, values: JsonObject): void {
   const miss = missOf(schema, values, requiredOf(schema));
   if (miss) throw new AgentResponseError(`The agent's answer does not fit its own output schema. ${miss}`);
-  return values;
 }

@@ -39,8 +39,9 @@ export async function askAgent(
       delete session.contexts[key];
       return askAgent(to, prompt, session, listener);
     }
-    // A task that refuses an answer still waits for one.
-    if (to.taskId && isRefusal(error, INVALID_PARAMS)) session.waiting = waiting;
+    // A task that refuses an answer, or is too busy to take it, still waits for one.
+    const isBusy = error instanceof AgentRequestError && error.status === 429 && !error.wasAccepted;
+    if (to.taskId && (isBusy || isRefusal(error, INVALID_PARAMS))) session.waiting = waiting;
     throw error;
   }
 }
