@@ -1,9 +1,8 @@
 import { skillOf } from "../client/exchange/skill-ports.ts";
-import { RemoteAgent } from "../client/index.ts";
+import { AgentConnectionError, AgentRequestError, type CardSkill, RemoteAgent } from "../client/index.ts";
 import type { ExchangeEvent, ExchangeRequest, Reply } from "../client/types.ts";
 import { portsOf } from "../util/binding/port-schema.ts";
 import { RemoteTaskError } from "../util/errors/index.ts";
-import type { JsonObject } from "../util/json.ts";
 import { excerpt } from "../util/printable.ts";
 import { headersFor } from "./credentials.ts";
 import { EXIT, interruption, UsageError } from "./exit.ts";
@@ -20,12 +19,12 @@ interface CallOptions extends InputOptions {
   timeout?: number;
 }
 
-/** The skill's ports, where its card has them. */
-async function portsFor(agent: RemoteAgent, { skill, input }: CallOptions): Promise<Map<string, JsonObject>> {
-  if (!input) return new Map();
+/** The skill whose ports `--input` sets, where its card has them. */
+async function typedSkill(agent: RemoteAgent, { skill, input }: CallOptions): Promise<CardSkill | undefined> {
+  if (!input) return undefined;
   const card = await agent.card();
-  const schema = (skill === undefined ? card.skills[0] : skillOf(card, skill))?.inputSchema;
-  return portsOf(schema);
+  const chosen = skill === undefined ? card.skills[0] : skillOf(card, skill);
+  return chosen?.inputSchema && chosen;
 }
 
 async function requestOf(agent: RemoteAgent, words: string[], options: CallOptions): Promise<ExchangeRequest> {
@@ -35,9 +34,10 @@ async function requestOf(agent: RemoteAgent, words: string[], options: CallOptio
   const text = await textOf(words.length === 0 && !hasMore && !process.stdin.isTTY ? ["-"] : words);
   if (text === undefined && !hasMore)
     throw new UsageError("There is nothing to send. Give a prompt, --input, --data or --file.");
-  const ports = await portsFor(agent, options);
+  const skill = await typedSkill(agent, options);
+  const ports = portsOf(skill?.inputSchema);
   const data = hasData ? await valuesOf(options, ports, ports.size === 0) : undefined;
-  return { text, data, files, skill: options.skill, contextId: options.context, taskId: options.task };
+  return { text, data, files, skill: skill?.id ?? options.skill, contextId: options.context, taskId: options.task };
 }
 
 function show(event: ExchangeEvent, printer: TextPrinter | undefined): void {
@@ -64,6 +64,15 @@ function conclude(reply: Reply): void {
   if (context && process.stderr.isTTY) note(`(To continue: ${context})`);
 }
 
+/** A task that we only lost touch with is left running, and its id is the way back to it. */
+function withWayBack(error: unknown): unknown {
+  const isOutOfTouch = error instanceof AgentConnectionError || error instanceof AgentRequestError;
+  if (isOutOfTouch && error.wasAccepted && error.taskId) {
+    error.message += `\nIts task may still be running. Follow it with: --task ${excerpt(error.taskId)}`;
+  }
+  return error;
+}
+
 export async function call(url: string, words: string[], options: CallOptions): Promise<void> {
   const { endpoint, timeout } = options;
   const agent = new RemoteAgent({
@@ -85,7 +94,7 @@ export async function call(url: string, words: string[], options: CallOptions): 
     conclude(reply);
   } catch (error) {
     printer?.endLine();
-    if (!signal.aborted) throw error;
+    if (!signal.aborted) throw withWayBack(error);
     process.exitCode = EXIT.interrupted;
   }
 }

@@ -42,7 +42,16 @@ export async function chat(options: ChatCommandOptions): Promise<void> {
     input.prompt();
     return true;
   });
+  let isLeaving = false;
+  // Left to end the process, it would leave the remote task running.
+  process.once("SIGTERM", () => {
+    isLeaving = true;
+    process.exitCode = EXIT.interrupted;
+    running?.cancel();
+    input.close();
+  });
   for await (const line of linesOf(input)) {
+    if (isLeaving) break;
     // An answer to a question may well start with @.
     const [, name, text = line] = (!conversation.isWaiting && ADDRESSED.exec(line)) || [];
     running = conversation.send(text, { agent: name, onEvent });

@@ -12,11 +12,16 @@ const TOKEN_ADVICE =
 
 /** Workglow's errors are no `Error`s, so the fields are read as they come. */
 function report(thrown: unknown): number {
-  if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : EXIT.mistake;
-  const { name = "Error", message = String(thrown), stack, status, code } = Object(thrown);
+  const wantsJson = process.argv.includes("--json");
+  if (thrown instanceof CommanderError) {
+    if (thrown.exitCode === 0) return 0;
+    if (wantsJson) printJson({ error: { name: "UsageError", message: thrown.message.replace(/^error: /, "") } });
+    return EXIT.mistake;
+  }
+  const { name = "Error", message = String(thrown), stack, status, code, taskId, contextId } = Object(thrown);
   note(`workglow-a2a: ${printable(String(process.env.A2A_DEBUG ? (stack ?? message) : message))}`);
   if (status === 401) note(TOKEN_ADVICE);
-  if (process.argv.includes("--json")) printJson({ error: { name, message, status, code } });
+  if (wantsJson) printJson({ error: { name, message, status, code, taskId, contextId } });
   return MISTAKES.has(name) ? EXIT.mistake : EXIT.failed;
 }
 

@@ -5,6 +5,7 @@ import { afterEach, expect, test } from "vitest";
 import { runCommand, scratchFolder, startCommand } from "../support/command-process.ts";
 import { closeAgents, serveAgent, TOKEN, until } from "../support/http-agent.ts";
 import { defineTask, NUMBER, STRING, serveSaved } from "../support/saved-agent.ts";
+import { answer, completes, OPENED, page, scriptedPeer } from "../support/scripted-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 
 const { keep } = useTeardown();
@@ -47,6 +48,34 @@ test("--input takes each port's type from the card, and data with no text is pri
   ]);
   expect(JSON.parse(sum.stdout)).toEqual({ sum: 3 });
   expect([slip.code, slip.stderr]).toEqual([2, expect.stringContaining('Did you mean "a"?')]);
+});
+
+test("--input is checked before it is sent, and reaches a peer that reads only text", async () => {
+  const card = { skills: [{ id: "count", inputSchema: { type: "object", properties: { n: NUMBER } } }] };
+  const peer = await keep(scriptedPeer({ card, on: { SendMessage: completes("ok") } }));
+  const ended = await Promise.all(["n=5", "n=five"].map((pair) => runCommand(["call", peer.origin, "-i", pair])));
+  expect(ended.map(({ code }) => code)).toEqual([0, 2]);
+  expect(peer.messages().map(({ parts }) => parts[0].text)).toEqual(['{"n":5}']);
+});
+
+test("losing touch with a task gives the id to follow it by", async () => {
+  const { origin } = await keep(scriptedPeer({ on: { SendMessage: answer(OPENED), GetTask: page(403, "") } }));
+  const { stdout, stderr } = await runCommand(["call", origin, "hi", "--json"]);
+  expect(stderr).toContain("--task task-1");
+  expect(JSON.parse(stdout).error).toMatchObject({ status: 403, taskId: "task-1", contextId: "context-1" });
+});
+
+test("with --json, a missing argument is JSON too", async () => {
+  const { code, stdout } = await runCommand(["call", "--json"]);
+  expect([code, JSON.parse(stdout).error.name]).toEqual([2, "UsageError"]);
+});
+
+test("a silent peer gets the whole --timeout, whatever Bun's own limit", async () => {
+  // Bun looks for idle connections every four seconds.
+  const SendMessage = (heard) => setTimeout(completes("late"), process.versions.bun ? 5000 : 0, heard);
+  const { origin } = await keep(scriptedPeer({ on: { SendMessage } }));
+  const { stdout } = await runCommand(["call", origin, "hi"], { env: { BUN_CONFIG_HTTP_IDLE_TIMEOUT: "1" } });
+  expect(stdout).toBe("late\n");
 });
 
 test("a question exits with 3 and says how to answer; a failed task exits with 1 and prints no answer", async () => {

@@ -80,6 +80,16 @@ test("an interrupt cancels the turn, and the chat goes on", async () => {
   expect(await ended).toMatchObject({ out: "Weather Desk: Let me\nWeather Desk: re: rain\n", code: 0 });
 });
 
+test("SIGTERM cancels the turn, and sends no more lines", async () => {
+  const weather = await startWeather();
+  const { child, ended, printed } = await startChat(["--agent", weather.url]);
+  child.stdin.write("rain slow\nrain\n");
+  await printed("Let me");
+  child.kill("SIGTERM");
+  await weather.canceled;
+  expect(await ended).toMatchObject({ out: "Weather Desk: Let me\n", code: 130 });
+});
+
 test("models route and answer, over the agents of a config file, as JSON", async () => {
   const weather = await startWeather();
   const folder = await mkdtemp(join(tmpdir(), "chat-"));

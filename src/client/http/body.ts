@@ -21,10 +21,13 @@ function connectionError(error: unknown, url: URL | string): AgentConnectionErro
   return new AgentConnectionError(`The connection to ${shownUrl(url)} failed (${excerpt(reason, 100)}).`, false);
 }
 
+/** Bun gives up on a peer that is silent for five minutes, whatever the caller's `timeout`. Others ignore this key. */
+const NO_RUNTIME_TIMEOUT = { timeout: false };
+
 /** `fetch`, with a typed error where the network fails. */
 export async function connect(url: URL, init: RequestInit & { signal: AbortSignal }): Promise<Response> {
   try {
-    return await fetch(url, init);
+    return await fetch(url, { ...init, ...NO_RUNTIME_TIMEOUT });
   } catch (error) {
     init.signal.throwIfAborted();
     throw connectionError(error, url);
