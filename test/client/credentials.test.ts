@@ -210,6 +210,15 @@ describe("OAuth 2 client credentials", () => {
     expect(await (await withTokens({ takesBasic: false })).run()).toBe("ok");
   });
 
+  test("say that it is the token endpoint that is down", async () => {
+    const [agent, down] = [await peer({ on }), await peer({})];
+    await down.close();
+    const oauth = { tokenUrl: `${down.origin}/token`, clientId: "me", clientSecret: SECRET };
+    expect((await failureOf(nodeFor(agent.origin, { oauth }).run())).message).toMatch(
+      /token endpoint .* not be reached/,
+    );
+  });
+
   test("report a refused grant as the token endpoint's", async () => {
     const error = await failureOf((await withTokens({ clientSecret: "wrong" })).run());
     expect(error.message).toMatch(/token endpoint .*invalid_client/);

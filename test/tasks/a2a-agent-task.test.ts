@@ -28,6 +28,7 @@ import {
   completes,
   events,
   OPENED,
+  page,
   refuse,
   taskIn,
   writes,
@@ -360,4 +361,16 @@ describe("bad input", () => {
     node.abort();
     await first;
   });
+});
+
+test.each([
+  ["a timeout", answer(taskIn("WORKING"))],
+  ["losing touch", page(403, "")],
+])("waiting for a task that was left after %s does not send the saved prompt again", async (_, GetTask) => {
+  const agent = await peer({ on: { SendMessage: answer(OPENED), GetTask } });
+  const node = nodeFor(agent.origin, { timeout: 1000, onTimeout: "leave" });
+  const { taskId } = await node.run().catch((error) => error);
+  agent.script.on = { ...agent.script.on, GetTask: answer(completed("done")) };
+  expect((await node.run({ taskId })).text).toBe("done");
+  expect(agent.messages()).toHaveLength(1);
 });

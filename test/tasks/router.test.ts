@@ -138,3 +138,8 @@ test("its session holds no password or key from an agent's URL", async () => {
   expect(Object.keys(session.contexts)).toHaveLength(1);
   expect(JSON.stringify(session)).not.toContain("hunter");
 });
+
+test("with every agent down, it says so instead of blaming the words", async () => {
+  const router = Object.assign(new A2ARouterTask(), { logger: { ...console, warn() {} } });
+  expect((await router.run({ agents: [await downUrl()], prompt: "hello" })).text).toBe("No agent can be reached.");
+});

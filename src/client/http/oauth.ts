@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { AgentRequestError } from "../../util/errors/index.ts";
+import { AgentConnectionError, AgentRequestError } from "../../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import { excerpt } from "../../util/printable.ts";
 import { MAX_ERROR_BYTES } from "../limits.ts";
@@ -38,6 +38,10 @@ async function post(
     // A redirect would take the secret to a URL that the host did not write.
     redirect: "manual",
     signal,
+  }).catch((error) => {
+    if (error instanceof AgentConnectionError)
+      error.message = `The OAuth token endpoint ${shownUrl(tokenUrl)} could not be reached.`;
+    throw error;
   });
   const body = parseJson(await readStart(response, MAX_ERROR_BYTES));
   return { status: response.status, body: isJsonObject(body) ? body : {} };

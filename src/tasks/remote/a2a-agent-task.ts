@@ -3,7 +3,14 @@ import type { IExecuteContext, StreamEvent, TaskGraphItemJson, TaskGraphJsonOpti
 import type { ServiceRegistry } from "@workglow/util";
 import type { DataPortSchema } from "@workglow/util/schema";
 import { skillOf } from "../../client/exchange/skill-ports.ts";
-import { type CardInfo, ConfigError, RemoteAgent, RemoteTaskError, type WireEntry } from "../../client/index.ts";
+import {
+  A2AClientError,
+  type CardInfo,
+  ConfigError,
+  RemoteAgent,
+  RemoteTaskError,
+  type WireEntry,
+} from "../../client/index.ts";
 import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
 import { assertNoLiteralSecret } from "../../util/env.ts";
 import { assertHeadersSavable, assertUrlSavable } from "../../util/secrets.ts";
@@ -55,6 +62,8 @@ export class A2AAgentTask
   // Declared only, since Workglow's constructor asks for the schemas before fields are set.
   declare private discovered: SkillPorts | undefined;
   #lastSent = NO_CONTENT;
+  /** The task that the last run left running, at a timeout or by losing touch with it. */
+  #leftTaskId: string | undefined;
 
   override inputSchema(): DataPortSchema {
     return this.ports.inputSchema;
@@ -172,8 +181,12 @@ export class A2AAgentTask
       text,
       context,
       asker: onInputRequired === "ask" ? this : undefined,
+    }).catch((error) => {
+      if (error instanceof A2AClientError && error.wasAccepted) this.#leftTaskId = error.taskId;
+      throw error;
     });
 
+    this.#leftTaskId = isStillRunning(reply) ? reply.taskId : undefined;
     noteReply(input, reply);
     noteIssuedIds(this, agent, agentUrl, reply);
     if (this.contextMemory) await rememberThread(this.contextMemory, agentUrl, reply);
@@ -185,8 +198,10 @@ export class A2AAgentTask
   /** Nothing, where the run is there to wait for a task. */
   #toSend(content: Content, thread: Thread): Content {
     // A loop that waits for a long job feeds the same request round again, and must not start the job twice.
-    const before = isStillRunning(thread) ? this.#lastSent : NO_CONTENT;
-    const mayWait = isStillRunning(thread) || (thread.taskId && !thread.taskState);
+    const isIdAlone = Boolean(thread.taskId) && !thread.taskState;
+    const isRunning = isStillRunning(thread) || (isIdAlone && thread.taskId === this.#leftTaskId);
+    const before = isRunning ? this.#lastSent : NO_CONTENT;
+    const mayWait = isRunning || isIdAlone;
     if (mayWait && addsNothing(content, before, this.ports)) return NO_CONTENT;
     this.#lastSent = content;
     return content;

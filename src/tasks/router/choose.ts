@@ -41,8 +41,9 @@ export async function chooseRoute(
   if (resumed) return resumed;
   const candidates = await readCandidates(agents, host);
   if (agent !== undefined) return namedRoute(candidates, agent, question);
+  if (candidates.length === 0)
+    return { to: undefined, by: routerModel ? "model" : "words", reason: listOf(candidates) };
   if (!routerModel) return wordsRoute(candidates, question);
-  if (candidates.length === 0) return { to: undefined, by: "model", reason: "No agent can be reached." };
   const { chooseByModel } = await import("./by-model.ts");
   const choice = await chooseByModel(routerModel, candidates, messagesForRouting(session, prompt), host);
   return { to: destinationOf(choice), by: "model", reason: `The model chose ${choice?.candidate.name ?? "no agent"}.` };
