@@ -42,6 +42,14 @@ test("a subject is never taken for the holder of a token of the same name", asyn
   expect((await agent.rpc("GetTask", { id }, bearer(await sign()))).error.code).toBe(-32001);
 });
 
+test("the same subject from two issuers is two callers", async () => {
+  const other = "https://other.test";
+  const agent = await serveAgent({ token: undefined, jwt: { ...jwt, issuer: [jwt.issuer, other] } });
+  const { id } = (await agent.rpc("SendMessage", saying("hi"), bearer(await sign()))).result.task;
+  expect(agent.turns[0]?.request.context.user?.userName).toBe("jwt:https://issuer.test billing");
+  expect((await agent.rpc("GetTask", { id }, bearer(await sign({ iss: other })))).error.code).toBe(-32001);
+});
+
 test.each([
   ["expired", () => sign({ exp: now - 60 }), "expired"],
   ["without an expiry", () => sign({ exp: undefined }), '"exp"'],

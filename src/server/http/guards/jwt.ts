@@ -28,18 +28,21 @@ function faultOf(error: unknown): string | undefined {
   return TOKEN_FAULTS.some((fault) => error instanceof fault) ? "the token is not signed by the issuer" : undefined;
 }
 
-function callerOf(claims: JWTPayload): User & { claims: JWTPayload } {
+/** A subject is unique only within its issuer, so where there are several, the name has both. */
+function callerOf(claims: JWTPayload, severalIssuers: boolean): User & { claims: JWTPayload } {
   const { sub } = claims;
   if (typeof sub !== "string" || sub === "" || sub.length > MAX_SUBJECT_LENGTH) {
     throw invalidToken('the token\'s "sub" claim is missing or wrong');
   }
-  return { isAuthenticated: true, userName: JWT_CALLER_PREFIX + sub, claims };
+  const name = severalIssuers ? `${claims.iss} ${sub}` : sub;
+  return { isAuthenticated: true, userName: JWT_CALLER_PREFIX + name, claims };
 }
 
 /** Checks a JWT's signature, issuer, audience and expiry. Its subject is the caller. */
 export function jwtVerifier({ jwks, issuer, audience }: JwtSettings, logger: Logger): (token: string) => Promise<User> {
   const keys = jwks instanceof URL ? createRemoteJWKSet(jwks) : createLocalJWKSet(jwks);
   const checks = { issuer, audience, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+  const severalIssuers = Array.isArray(issuer) && issuer.length > 1;
 
   function refuse(error: unknown): never {
     const fault = faultOf(error);
@@ -48,5 +51,5 @@ export function jwtVerifier({ jwks, issuer, audience }: JwtSettings, logger: Log
     throw new UnavailableError("The keys that check tokens cannot be read just now. Try again shortly.");
   }
 
-  return (token) => jwtVerify(token, keys, checks).then(({ payload }) => callerOf(payload), refuse);
+  return (token) => jwtVerify(token, keys, checks).then(({ payload }) => callerOf(payload, severalIssuers), refuse);
 }
