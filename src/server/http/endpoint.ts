@@ -11,7 +11,7 @@ import { eventStream } from "./event-stream.ts";
 import { type Failure, failureOf } from "./failure.ts";
 import { readJsonBody } from "./guards/body.ts";
 import type { Guards } from "./guards/index.ts";
-import { holdOpen } from "./listen/bun.ts";
+import { endHold, holdOpen } from "./listen/bun.ts";
 import type { Protocol, Rpc } from "./protocol/protocol.ts";
 import { protocolFor, statedVersion } from "./protocol/versions.ts";
 
@@ -84,10 +84,12 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     const { signal } = c.req.raw;
     const call = new Call({ user, version: protocol.version, headers, signal, address: addressOf(c) });
     if (protocol.streams(rpc.method)) {
-      const events = await eventStream({ results: protocol.open(rpc, call), binding, id: rpc.id, logger }, signal);
+      const results = protocol.open(rpc, call);
+      const events = await eventStream({ results, binding, id: rpc.id, logger, onEnd: () => endHold(c) }, signal);
       return new Response(events, { headers: headersFor(STREAM_HEADERS, protocol, call) });
     }
     const result = binding.result(rpc.id, await protocol.perform(rpc, call));
+    endHold(c);
     if (result === null) return new Response(null, { status: 204 });
     // On Bun, passing headers doubles the cost of making a response.
     if (binding.contentType === "application/json" && !call.activatedExtensions) return Response.json(result);
@@ -113,6 +115,7 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     try {
       response = await answer(c, progress);
     } catch (error) {
+      if (progress.protocol) endHold(c);
       response = refuse(error, progress);
     }
     logRequest(logger, binding, progress, response.status);

@@ -7,6 +7,7 @@ import {
   closeAgents,
   DESCRIPTOR,
   dataOf,
+  echo,
   envelope,
   eventsOf,
   executorOf,
@@ -15,6 +16,7 @@ import {
   saying,
   serveAgent,
   type TestAgent,
+  TOKEN,
   until,
 } from "../../support/http-agent.ts";
 
@@ -155,3 +157,18 @@ test("a reader that stops reading is cut off with an error, and is not buffered 
   expect(received.length).toBeLessThan(30 << 20);
   expect(received.subarray(-1000).toString()).toContain("event: error");
 });
+
+test.skipIf(!process.versions.bun)(
+  "on Bun, a connection that was held for a turn may time out again after it",
+  async () => {
+    const app = createA2AApp({ token: TOKEN, descriptor: DESCRIPTOR, executor: executorOf(echo) });
+    for (const method of ["SendMessage", "SendStreamingMessage", "GetTask", "SubscribeToTask"]) {
+      const timeouts: number[] = [];
+      const server = { timeout: (_: Request, seconds: number) => timeouts.push(seconds) };
+      const body = JSON.stringify(envelope(method, { ...saying("hi"), id: "none" }));
+      await (await app.request("/a2a", { method: "POST", headers: HEADERS, body }, server)).text();
+      expect([method, timeouts]).toEqual([method, [0, 75]]);
+    }
+    await app.close();
+  },
+);

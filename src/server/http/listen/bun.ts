@@ -31,3 +31,8 @@ export function listenOnBun({ fetch, address, port, maxBodyBytes }: ListenOption
 export function holdOpen(c: Context): void {
   if (Bun) (c.env as Partial<BunServer> | undefined)?.timeout?.(c.req.raw, 0);
 }
+
+/** A hold outlasts its request, so without this the connection would stay open for ever once its caller has gone. */
+export function endHold(c: Context): void {
+  if (Bun) (c.env as Partial<BunServer> | undefined)?.timeout?.(c.req.raw, IDLE_SECONDS);
+}
