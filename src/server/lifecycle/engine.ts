@@ -43,6 +43,7 @@ export async function startEngine(options: LifecycleOptions, limits: Limits): Pr
     turns,
     push,
     limits,
+    database,
     jobs: database?.jobs,
     abortOnHangUp: options.onHangUp !== "continue",
   });

@@ -6,7 +6,7 @@ import { isTerminal, isWaiting } from "../../util/states.ts";
 import { ANY_REPLICA, type Entry, type MessageRequest, type PushTarget, type Ticket } from "../stores/entry.ts";
 import { OverloadedError, RetryLaterError } from "../stores/errors.ts";
 import type { Head } from "../stores/head.ts";
-import type { JobQueue } from "../stores/store.ts";
+import type { DurableStore, JobQueue } from "../stores/store.ts";
 import { Caller, type Reply } from "./caller.ts";
 import { copyJson, copyMessage, type TaskIds } from "./copy.ts";
 import { EventStream } from "./event-stream.ts";
@@ -27,6 +27,7 @@ export interface IntakeOptions {
   readonly tasks: LiveTasks;
   readonly turns: Turns;
   readonly push: PushConfigs;
+  readonly database: DurableStore | undefined;
   readonly jobs: JobQueue | undefined;
   readonly limits: Limits;
   readonly abortOnHangUp: boolean;
@@ -114,7 +115,7 @@ export class Intake {
   }
 
   #enqueue(task: LiveTask, arrival: Arrival, continues: boolean): Promise<void> | undefined {
-    const { turns, jobs, abortOnHangUp } = this.#options;
+    const { turns, database, jobs, abortOnHangUp } = this.#options;
     const { head } = task.record;
     const behind = head.turns.length > 0;
     const asJob = arrival.immediate && jobs !== undefined && !behind;
@@ -125,7 +126,7 @@ export class Intake {
     const caller = new Caller(task, ticket, arrival.reply);
     const turn = asJob ? undefined : turns.add(task, ticket, arrival, caller);
     let storing: Promise<void> | undefined;
-    if (turn && !continues && !jobs && turns.slots.free > 0) turn.runAtOnce(entries);
+    if (turn && !continues && !jobs && !database?.failing && turns.slots.free > 0) turn.runAtOnce(entries);
     else storing = this.#storeFirst(task, arrival, entries, caller, turn);
     if (abortOnHangUp && !ticket.detached) turn?.followCaller();
     return storing;

@@ -5,6 +5,7 @@ import { isWaiting } from "../../util/states.ts";
 import { ANY_REPLICA } from "../stores/entry.ts";
 import type { Head } from "../stores/head.ts";
 import type { Abandoned, DurableStore } from "../stores/store.ts";
+import { JobRoom } from "./job-room.ts";
 import type { LiveTask } from "./live-task.ts";
 import type { LiveTasks } from "./live-tasks.ts";
 import { requeueEntries } from "./local-turn.ts";
@@ -49,9 +50,10 @@ export class Upkeep {
     await database.beat();
     // With no replicas, whatever was left running belongs to this server's last life.
     if (!jobs) await this.#recoverAll();
+    const room = new JobRoom(turns.slots, () => jobs?.wake());
     jobs?.serve(
       "turn",
-      () => turns.slots.free,
+      () => room.take(),
       (id) => this.#with(id, (task) => turns.adopt(task)),
     );
     if (couriers)

@@ -99,6 +99,8 @@ export type Abandoned = Pick<Summary, "id" | "runner" | "courier">;
 export interface JobQueue {
   /** `room` says how many more this replica can take. A job is done once `take` resolves. */
   serve(kind: JobKind, room: () => number, take: (taskId: string) => Promise<void>): void;
+  /** Looks for jobs now, and not at the next poll. */
+  wake(): void;
   /** How many turns wait for a replica. */
   backlog(): Promise<number>;
   stop(): Promise<void>;
@@ -107,6 +109,8 @@ export interface JobQueue {
 /** A store that outlives the process, and that others may be writing to. */
 export interface DurableStore extends Store {
   readonly jobs: JobQueue | undefined;
+  /** The last write failed. A database that is full, locked or read-only still answers reads. */
+  readonly failing: boolean;
   /** Calls back when another process has written to a task, or, with no id, may have written to any. */
   watch(changed: (taskId?: string) => void): void;
   /** Says that this replica lives. */
@@ -114,6 +118,7 @@ export interface DurableStore extends Store {
   abandoned(): Promise<Abandoned[]>;
   /** Deletes the idle tasks and the contexts that have not changed since a time. */
   prune(before: number): Promise<void>;
+  /** Rejects where a write would fail. */
   ping(): Promise<void>;
   close(): Promise<void>;
 }

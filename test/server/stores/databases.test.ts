@@ -1,7 +1,7 @@
 import { copyFileSync, statSync, writeFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test } from "vitest";
-import { DESCRIPTOR, echo, forever, type Script, serveAgent, until } from "../../support/http-agent.ts";
+import { DESCRIPTOR, echo, forever, type Script, saying, serveAgent, until } from "../../support/http-agent.ts";
 import { query } from "../../support/postgres.ts";
 import { PROCESS_TEST_MS, replicasOf } from "../../support/replicas.ts";
 import { useStores } from "../../support/stores.ts";
@@ -178,6 +178,23 @@ describe("SQLite", () => {
     },
     PROCESS_TEST_MS,
   );
+
+  test("that can be read but not written is not ready, and new messages are refused and do not run", async () => {
+    const taskStore = stores.sqlite();
+    const agent = await serveAgent({ taskStore, limits });
+    const readiness = async (): Promise<number> => (await fetch(new URL("/readyz", agent.url))).status;
+    const other = new DatabaseSync(taskStore);
+    try {
+      other.exec("begin immediate");
+      await until(async () => (await readiness()) === 503);
+      expect((await callsTo(agent).post("SendMessage", saying("refused"))).status).toBe(503);
+    } finally {
+      other.close();
+    }
+    await until(async () => (await readiness()) === 200);
+    await callsTo(agent).send("taken");
+    expect(agent.turns.map((turn) => turn.text)).toEqual(["taken"]);
+  });
 
   test("opens the database that version 0.1.0 wrote", async () => {
     const taskStore = stores.sqlite();

@@ -122,6 +122,22 @@ describe.skipIf(noPostgres)(`replicas on ${POSTGRES}`, () => {
     expect(b.turns.map((turn) => [turn.text, turn.request.context.user?.isAuthenticated])).toEqual([["job", true]]);
   });
 
+  test("run a returnImmediately turn though other callers never leave a slot free", async () => {
+    const agent = await serveAgent({ taskStore: await stores.postgresUrl(), limits: { concurrentTurns: 1 } }, (turn) =>
+      turn.text === "job" ? undefined : forever(turn),
+    );
+    const calls = callsTo(agent);
+    await calls.stream("busy");
+    await calls.send("job", {}, AT_ONCE);
+    await until(async () => {
+      const ran = agent.turns.length;
+      await calls.stream("busy");
+      agent.turns.at(-1)?.status("COMPLETED");
+      await until(() => agent.turns.length > ran);
+      return agent.turns.some((turn) => turn.text === "job");
+    });
+  });
+
   test(
     "run a killed one's turn again only once, however many notice",
     async () => {

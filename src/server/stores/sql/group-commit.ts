@@ -26,6 +26,8 @@ interface Waiting extends PromiseWithResolvers<boolean> {
 
 /** Stores the writes of many tasks in one transaction, so that they share its wait for the disk. */
 export class GroupCommit {
+  /** Whether the last write to the database failed. */
+  failing = false;
   readonly #options: GroupCommitOptions;
   readonly #inDoubt = new WeakSet<Write>();
   #waiting: Waiting[] = [];
@@ -57,8 +59,10 @@ export class GroupCommit {
       await this.#options.db.transaction().execute(async (transaction) => {
         stored = await this.#store(transaction, writes);
       });
+      this.failing = false;
       for (const { write, resolve } of group) resolve(stored?.has(write) === true);
     } catch (error) {
+      this.failing = true;
       for (const { write, reject } of group) {
         if (stored?.has(write)) this.#inDoubt.add(write);
         reject(this.#inDoubt.has(write) ? new InDoubtError("A commit went unanswered.", { cause: error }) : error);

@@ -10,7 +10,7 @@ import type { Db } from "./schema.ts";
 /** A job is held only until its work is claimed in the task's log, so one held this long has lost its replica. */
 const JOB_SECONDS = 5;
 const SUPERVISE_SECONDS = 3;
-/** A notice wakes the workers. Asking as well finds jobs that expired, or that came while every slot was taken. */
+/** A notice wakes the workers. Asking as well finds jobs that expired, or whose notice was missed. */
 const POLL_MS = 500;
 /** Small, so that a backlog is shared among the replicas rather than taken by the first to wake. */
 const MAX_FETCH = 16;
@@ -120,9 +120,10 @@ export class PostgresJobs implements JobQueue {
   }
 
   async #work(queue: string, worker: Worker): Promise<void> {
-    while (worker.again && worker.room() > 0 && this.#workers.has(queue)) {
-      worker.again = false;
+    while (worker.again && this.#workers.has(queue)) {
       const batchSize = Math.min(worker.room(), MAX_FETCH);
+      if (batchSize === 0) return;
+      worker.again = false;
       const jobs = await this.#boss.fetch<{ taskId: string }>(queue, { batchSize });
       const results = await Promise.allSettled(jobs.map((job) => worker.take(job.data.taskId)));
       const ids = (status: string): string[] =>

@@ -57,6 +57,10 @@ export class SqlStore implements DurableStore {
     this.#memory = new SqlMemory(backend.db, this.#agent);
   }
 
+  get failing(): boolean {
+    return this.#commits.failing;
+  }
+
   async read(id: string, after: number): Promise<TaskLog | undefined> {
     const rows = await this.#db
       .selectFrom("a2a_tasks")
@@ -118,11 +122,17 @@ export class SqlStore implements DurableStore {
 
   async beat(): Promise<void> {
     const seen = { alive_until: sql<number>`${this.#backend.now} + ${this.#options.replicaTimeout}` };
-    await this.#db
-      .insertInto("a2a_replicas")
-      .values({ id: this.#options.replica, pid: process.pid, ...seen })
-      .onConflict((conflict) => conflict.column("id").doUpdateSet(seen))
-      .execute();
+    try {
+      await this.#db
+        .insertInto("a2a_replicas")
+        .values({ id: this.#options.replica, pid: process.pid, ...seen })
+        .onConflict((conflict) => conflict.column("id").doUpdateSet(seen))
+        .execute();
+      this.#commits.failing = false;
+    } catch (error) {
+      this.#commits.failing = true;
+      throw error;
+    }
   }
 
   async abandoned(): Promise<Abandoned[]> {
@@ -157,7 +167,7 @@ export class SqlStore implements DurableStore {
   }
 
   async ping(): Promise<void> {
-    await this.#db.selectFrom("a2a_schema").select("version").execute();
+    await (this.failing ? this.beat() : this.#db.selectFrom("a2a_schema").select("version").execute());
   }
 
   async close(): Promise<void> {
