@@ -11,7 +11,7 @@ import {
   type TestAgent,
   until,
 } from "../../support/http-agent.ts";
-import { noPostgres, POSTGRES } from "../../support/postgres.ts";
+import { noPostgres, POSTGRES, query } from "../../support/postgres.ts";
 import { PROCESS_TEST_MS, replicasOf } from "../../support/replicas.ts";
 import { useStores } from "../../support/stores.ts";
 import {
@@ -136,6 +136,21 @@ describe.skipIf(noPostgres)(`replicas on ${POSTGRES}`, () => {
       await until(() => agent.turns.length > ran);
       return agent.turns.some((turn) => turn.text === "job");
     });
+  });
+
+  test("store large results that come together in commits small enough for a slow link", async () => {
+    const taskStore = await stores.postgresUrl();
+    const together = gate();
+    const agent = await serveAgent({ taskStore }, async (turn) => {
+      await together.passed;
+      turn.chunk("x".repeat(3_000_000));
+    });
+    const sent = Array.from({ length: 6 }, () => callsTo(agent).send("go"));
+    await until(() => agent.turns.length === sent.length);
+    together.open();
+    await Promise.all(sent);
+    const commits = await query(taskStore, "select sum(length(entries)) as size from a2a_log group by xmin::text");
+    expect(Math.max(...commits.map(({ size }) => Number(size)))).toBeLessThan(8_000_000);
   });
 
   test(

@@ -6,6 +6,8 @@ import type { Db } from "./schema.ts";
 
 /** Keeps a statement's parameters, and the ids in one notification, within what the databases take. */
 const MAX_GROUP = 128;
+/** A statement too long to send within a query's time would fail, with the same writes, each time that it is tried. */
+const MAX_GROUP_LENGTH = 4 * 1024 * 1024;
 
 /** A chunk changes nothing in the row that is read while its turn runs, and writing it would dirty every index. */
 const IS_NEWS = sql<boolean>`excluded.runner is null
@@ -22,6 +24,7 @@ export interface GroupCommitOptions {
 
 interface Waiting extends PromiseWithResolvers<boolean> {
   readonly write: Write;
+  readonly entries: string;
 }
 
 /** Stores the writes of many tasks in one transaction, so that they share its wait for the disk. */
@@ -38,7 +41,7 @@ export class GroupCommit {
   }
 
   append(write: Write): Promise<boolean> {
-    const waiting = { write, ...Promise.withResolvers<boolean>() };
+    const waiting = { write, entries: encodeEntries(write.entries), ...Promise.withResolvers<boolean>() };
     this.#waiting.push(waiting);
     if (!this.#busy) this.#schedule();
     return waiting.promise;
@@ -50,14 +53,23 @@ export class GroupCommit {
     if (this.#busy) setImmediate(() => this.#commit().then(() => this.#schedule()));
   }
 
-  async #commit(): Promise<void> {
+  #takeGroup(): Waiting[] {
+    let count = 0;
+    let length = 0;
+    for (const { entries } of this.#waiting) {
+      length += entries.length;
+      if (++count === MAX_GROUP || length >= MAX_GROUP_LENGTH) break;
+    }
     // In one order on every replica, so that two groups cannot each wait for the other's rows.
-    const group = this.#waiting.splice(0, MAX_GROUP).sort((a, b) => (a.write.summary.id < b.write.summary.id ? -1 : 1));
-    const writes = group.map(({ write }) => write);
+    return this.#waiting.splice(0, count).sort((a, b) => (a.write.summary.id < b.write.summary.id ? -1 : 1));
+  }
+
+  async #commit(): Promise<void> {
+    const group = this.#takeGroup();
     let stored: Set<Write> | undefined;
     try {
       await this.#options.db.transaction().execute(async (transaction) => {
-        stored = await this.#store(transaction, writes);
+        stored = await this.#store(transaction, group);
       });
       this.failing = false;
       for (const { write, resolve } of group) resolve(stored?.has(write) === true);
@@ -72,16 +84,17 @@ export class GroupCommit {
     }
   }
 
-  async #store(transaction: Db, writes: Write[]): Promise<Set<Write>> {
+  async #store(transaction: Db, group: Waiting[]): Promise<Set<Write>> {
     const { replica, alongside } = this.#options;
+    const writes = group.map(({ write }) => write);
     const rows = await transaction
       .insertInto("a2a_log")
       .values(
-        writes.map(({ summary, version, entries }) => ({
+        group.map(({ write: { summary, version }, entries }) => ({
           task: summary.id,
           version,
           writer: replica,
-          entries: encodeEntries(entries),
+          entries,
         })),
       )
       .onConflict((conflict) => conflict.doNothing())
