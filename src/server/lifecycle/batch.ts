@@ -1,5 +1,5 @@
 import { TaskState } from "@a2a-js/sdk";
-import { ANY_REPLICA, type Entry } from "../stores/entry.ts";
+import { ANY_REPLICA, type Entry, type Ticket } from "../stores/entry.ts";
 import { type Head, isPushDue, step } from "../stores/head.ts";
 import type { JobKind, Write } from "../stores/store.ts";
 import type { TaskRecord } from "../stores/task-record.ts";
@@ -29,6 +29,8 @@ export interface PlannedBatch {
   readonly write: Write;
   /** The head after each of the write's entries. */
   readonly heads: readonly Head[];
+  /** The accepted messages that are still in line when the write ends the task, other than by a cancel. */
+  readonly stranded: readonly Ticket[] | undefined;
 }
 
 /** Decides what the next batch holds. `courier` is who gets any push deliveries that it causes. */
@@ -42,10 +44,13 @@ export function planBatch(
   const entries: Entry[] = [];
   const heads: Head[] = [];
   let { head } = record;
+  let stranded: Ticket[] | undefined;
 
   function add(entry: Entry): boolean {
     const next = step(head, entry, version);
     if (!next) return false;
+    if (head.turns.length > 1 && next.turns.length === 0 && next.status?.state !== TaskState.TASK_STATE_CANCELED)
+      stranded = head.turns.slice(1).filter((ticket) => ticket.promised);
     head = next;
     entries.push(entry);
     heads.push(head);
@@ -69,7 +74,13 @@ export function planBatch(
     runner: head.turns[0]?.runner,
     courier: head.courier,
   };
-  return { proposals, accepted, heads, write: { version, entries, summary, jobs: jobsBetween(record.head, head) } };
+  return {
+    proposals,
+    accepted,
+    heads,
+    stranded,
+    write: { version, entries, summary, jobs: jobsBetween(record.head, head) },
+  };
 }
 
 function jobsBetween(before: Head, after: Head): JobKind[] {

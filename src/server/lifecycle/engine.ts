@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "../../util/logger.ts";
 import { openStore } from "../stores/open-store.ts";
 import type { DurableStore } from "../stores/store.ts";
 import { Intake } from "./intake.ts";
@@ -7,8 +6,8 @@ import { LiveTasks } from "./live-tasks.ts";
 import { shuttingDown } from "./outcomes.ts";
 import { PushConfigs } from "./push/configs.ts";
 import { Couriers } from "./push/couriers.ts";
-import type { Invocation } from "./request-context.ts";
 import { DEFAULT_RETENTION, type LifecycleOptions, type Limits } from "./settings.ts";
+import { runAsNewTask } from "./stranded.ts";
 import { Turns } from "./turns.ts";
 import { Upkeep } from "./upkeep.ts";
 
@@ -49,7 +48,7 @@ export async function startEngine(options: LifecycleOptions, limits: Limits): Pr
   });
   const upkeep =
     database && new Upkeep({ database, tasks, turns, couriers, replicaTimeout, retention, rerunAfterCrash, logger });
-  turns.onStranded = (invocation) => runAsNewTask(intake, invocation, logger);
+  tasks.onStranded = (task, ticket) => runAsNewTask(turns, task, ticket, database?.jobs !== undefined);
 
   async function close(grace: number): Promise<void> {
     await Promise.all([turns.drain(grace), database?.jobs?.stop()]);
@@ -73,12 +72,4 @@ export async function startEngine(options: LifecycleOptions, limits: Limits): Pr
 async function flush(tasks: LiveTasks): Promise<void> {
   const deadline = Date.now() + LAST_WRITES_MS;
   while (tasks.all.some((task) => task.writing) && Date.now() < deadline) await sleep(2);
-}
-
-/** A message that was accepted must run. Its task has ended, so it gets a new one in the same context. */
-function runAsNewTask(intake: Intake, { request, call }: Invocation, logger: Logger): void {
-  const { taskId, referenceTaskIds } = request.message;
-  const message = { ...request.message, taskId: "", referenceTaskIds: [...referenceTaskIds, taskId] };
-  const reject = (error: unknown): void => logger.error("An accepted message could not be run", { taskId, error });
-  intake.accept({ ...request, message }, call, { resolve: () => {}, reject }).catch(reject);
 }

@@ -190,7 +190,7 @@ function ticketFor(
   };
 }
 
-function newTask({ taskId, contextId }: TaskIds): Task {
+export function newTask({ taskId, contextId }: TaskIds): Task {
   const status = statusNow(TaskState.TASK_STATE_SUBMITTED);
   return { id: taskId, contextId, status, artifacts: [], history: [], metadata: undefined };
 }

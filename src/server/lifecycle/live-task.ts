@@ -1,6 +1,6 @@
 import type { ServerCallContext } from "@a2a-js/sdk/server";
 import { isSettled } from "../../util/states.ts";
-import { type Entry, statusOf } from "../stores/entry.ts";
+import { type Entry, statusOf, type Ticket } from "../stores/entry.ts";
 import { InDoubtError } from "../stores/errors.ts";
 import type { Head } from "../stores/head.ts";
 import type { Batch, Store } from "../stores/store.ts";
@@ -35,6 +35,8 @@ export interface WriterHost {
   storeFailed(error: unknown): void;
   changed(task: LiveTask): void;
   idle(task: LiveTask): void;
+  /** Only the writer that ends a task is told, so each message is dealt with once, whichever replica accepted it. */
+  readonly onStranded: ((task: LiveTask, ticket: Ticket) => void) | undefined;
 }
 
 /**
@@ -195,7 +197,8 @@ export class LiveTask implements TaskIdentity {
     else for (const batch of log.batches) this.#apply(batch);
   }
 
-  #commit({ proposals, accepted, write, heads }: PlannedBatch): void {
+  #commit({ proposals, accepted, write, heads, stranded }: PlannedBatch): void {
+    if (stranded) for (const ticket of stranded) this.#host.onStranded?.(this, ticket);
     if (write.entries.length > 0) this.#apply(write, heads);
     if (isChunk(write.entries.at(-1))) this.#chunksWrittenAt = Date.now();
     for (let index = 0; index < proposals.length; index++) proposals[index]?.done?.(accepted[index] === true);

@@ -31,6 +31,7 @@ export class LiveTasks implements WriterHost {
   readonly courier: string;
   /** Called for a task whose push targets this process is to bring up to date. */
   onPushDue: ((task: LiveTask) => void) | undefined;
+  onStranded: WriterHost["onStranded"];
   readonly #replica: string;
   readonly #logger: Logger;
   readonly #tasks = new BusyMap<LiveTask>();

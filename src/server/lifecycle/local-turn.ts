@@ -1,5 +1,5 @@
 import { TaskState } from "@a2a-js/sdk";
-import { isTerminal, isWaiting } from "../../util/states.ts";
+import { isWaiting } from "../../util/states.ts";
 import { A2A_REQUEST_SIGNAL_KEY } from "../executor/turn.ts";
 import type { Entry, Ticket } from "../stores/entry.ts";
 import type { Head } from "../stores/head.ts";
@@ -21,8 +21,8 @@ export interface TurnHost extends ExecutionHost {
   readonly replica: string;
   readonly slots: Slots;
   readonly turnTime: number;
-  /** Called once. `stranded` is true where the task ended before this turn, which was promised, could begin. */
-  over(turn: LocalTurn, stranded: boolean): void;
+  /** Called once for each turn. */
+  over(): void;
 }
 
 /** A turn that this process is to run: it waits for its task's earlier turns and for a slot, runs, and ends once. */
@@ -198,8 +198,7 @@ export class LocalTurn implements Observer, SlotUser {
     this.task.unobserve(this);
     this.onDecided?.();
     if (phase !== "behind") this.#host.slots.release(this);
-    const overtaken = this.#stored && !this.#begun && isTerminal(state) && state !== TaskState.TASK_STATE_CANCELED;
-    this.#host.over(this, this.ticket.promised && overtaken);
+    this.#host.over();
   }
 }
 

@@ -36,8 +36,6 @@ export class Turns implements TurnHost {
   readonly turnTime: number;
   /** No new turn is taken any more. */
   draining = false;
-  /** Called for a promised message whose task ended before its turn came. */
-  onStranded: ((invocation: Invocation) => void) | undefined;
   readonly #options: TurnsOptions;
   #count = 0;
   #emptied: (() => void) | undefined;
@@ -67,23 +65,27 @@ export class Turns implements TurnHost {
     return new LocalTurn(this, task, ticket, invocation, caller);
   }
 
-  over(turn: LocalTurn, stranded: boolean): void {
+  over(): void {
     this.#count--;
-    if (stranded) this.onStranded?.(turn.invocation);
     if (this.#count === 0) this.#emptied?.();
   }
 
-  /** Takes the turn that a task offers to any replica. It resolves once that is settled, either way. */
-  async adopt(task: LiveTask): Promise<void> {
+  /**
+   * Takes the turn that a task offers to any replica. It resolves once that is settled, either way. `original` is the
+   * call that brought the message, where this process still has it.
+   */
+  async adopt(task: LiveTask, original?: ServerCallContext): Promise<void> {
     const ticket = task.record.head.turns[0];
     if (ticket?.runner !== ANY_REPLICA) return;
     const { request, origin } = ticket;
-    const call = new ServerCallContext({
-      user: { userName: task.owner, isAuthenticated: origin.authenticated },
-      requestedVersion: origin.version,
-      requestedExtensions: origin.extensions,
-      tenant: request.tenant || undefined,
-    });
+    const call =
+      original ??
+      new ServerCallContext({
+        user: { userName: task.owner, isAuthenticated: origin.authenticated },
+        requestedVersion: origin.version,
+        requestedExtensions: origin.extensions,
+        tenant: request.tenant || undefined,
+      });
     const referenceTasks = await this.referencedBy(request.message, call);
     if (this.draining) throw shuttingDown();
     const taken = task.observers.some((other) => other instanceof LocalTurn && other.is(ticket));

@@ -156,6 +156,36 @@ stores.describeDatabases("a database", (create) => {
     expect([codeOf(await calls.get(cut.id)), first.turns.length]).toEqual(["shutdown", 1]);
   });
 
+  test("hands the next server an accepted message whose task ended while it was in line", async () => {
+    const taskStore = await create();
+    const first = await serveAgent({ taskStore }, forever);
+    const { task } = await callsTo(first).stream("running");
+    await callsTo(first).send("accepted", { taskId: task.id }, AT_ONCE);
+    const closed = first.close({ grace: 20_000 });
+    first.turns[0]?.status("COMPLETED");
+    await closed;
+    const next = await serveAgent({ taskStore });
+    await until(() => next.turns.length > 0);
+    const done = await callsTo(next).reach(next.turns[0]?.request.taskId ?? "", "COMPLETED");
+    expect([done.contextId, chunksOf(done), first.turns.length]).toEqual([task.contextId, ["echo: accepted"], 1]);
+  });
+
+  test(
+    "runs an accepted message that was in line behind a killed server's turn",
+    async () => {
+      const taskStore = await create();
+      const doomed = await (await keep(replicasOf({ taskStore, limits }))).start();
+      const { task } = await callsTo(doomed).stream("1 60000");
+      await callsTo(doomed).send("accepted", { taskId: task.id }, AT_ONCE);
+      await doomed.kill();
+      const next = await serveAgent({ taskStore, limits });
+      await until(() => next.turns.length > 0);
+      expect(next.turns.map((turn) => turn.text)).toEqual(["accepted"]);
+      expect(codeOf(await callsTo(next).get(task.id))).toBe("interrupted");
+    },
+    PROCESS_TEST_MS,
+  );
+
   test("leaves a living server's turns alone when another starts, and carries a cancel across", async () => {
     const taskStore = await create();
     const { task, ended } = await callsTo(await serveAgent({ taskStore }, forever)).stream("go");
