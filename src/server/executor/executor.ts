@@ -50,9 +50,11 @@ export class SavedExecutor implements ServedExecutor {
     const answer = new Answer(context, bus);
     const turn = context.context.state.get(A2A_TURN_KEY) as Turn;
     const memory = new TurnMemory(turn);
+    let bound: Bound | undefined;
     try {
       // Bound again: the message may have waited behind another, or been admitted by another replica.
-      const { skill, ports, question } = this.#bind(context.request, context.task, true);
+      bound = this.#bind(context.request, context.task, true);
+      const { skill, ports, question } = bound;
       if (question) return answer.ask(question.text, { port: question.port, skillId: skill.id });
       answer.start();
       const instance = skill.runnable.instantiate(ports);
@@ -63,7 +65,8 @@ export class SavedExecutor implements ServedExecutor {
     } catch (error) {
       if (error instanceof CallerError && error.code === MAX_ROUNDS) await memory.keep();
       if (error instanceof CallerError) return answer.fail(error.message, error.code);
-      if (error instanceof PartBindingError) return answer.fail(error.message, "invalid_params");
+      // One that a node throws is about the host's ports, and not the caller's.
+      if (!bound && error instanceof PartBindingError) return answer.fail(error.message, "invalid_params");
       // The lifecycle logs it, and tells the caller only that the turn failed.
       throw error instanceof Error ? error : new Error(messageOf(error), { cause: error });
     }

@@ -1,5 +1,5 @@
 import { CallerError } from "@workglow/a2a/server";
-import { readAgentCard } from "@workglow/a2a/util";
+import { PartBindingError, readAgentCard } from "@workglow/a2a/util";
 import { TaskRegistry } from "@workglow/task-graph";
 import { DelayTask } from "@workglow/tasks";
 import { afterEach, describe, expect, test } from "vitest";
@@ -181,6 +181,12 @@ describe("failure", () => {
     expect(state).toBe("FAILED");
     expect(JSON.stringify(task)).not.toContain("hunter2");
     expect(agent.log.flatMap(Object.values).join()).toContain("hunter2");
+  });
+
+  test("a binding error from inside the task is the host's, like any other exception", async () => {
+    const agent = await answering(() => Promise.reject(new PartBindingError('The port "ledger" is missing.')));
+    const { code, task } = await agent.send("go");
+    expect([code, JSON.stringify(task).includes("ledger")]).toEqual(["internal_error", false]);
   });
 
   test("a CallerError's words and code are the caller's", async () => {
