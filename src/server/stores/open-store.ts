@@ -25,9 +25,21 @@ export async function openStore(
   options: DatabaseOptions,
 ): Promise<OpenStore> {
   if (choice === undefined) return { store: new BoundedTaskStore() };
-  if (typeof choice !== "string") return { store: "append" in choice ? choice : new SdkStore(choice) };
+  if (typeof choice !== "string")
+    return { store: "append" in choice ? reserved(choice, options.agentId) : new SdkStore(choice) };
   const database = await openDatabase(choice.trim(), options);
   return { store: database, database };
+}
+
+const agentOfStore = new WeakMap<Store, string>();
+
+/** A store in memory does not tell agents apart, so one would be replayed the other's conversations. */
+function reserved(store: Store, agentId: string): Store {
+  const holder = agentOfStore.get(store) ?? agentId;
+  if (holder !== agentId)
+    throw new ConfigError(`This taskStore holds the tasks of the agent "${holder}". Give "${agentId}" its own.`);
+  agentOfStore.set(store, agentId);
+  return store;
 }
 
 async function openDatabase(location: string, options: DatabaseOptions): Promise<DurableStore> {

@@ -92,6 +92,14 @@ describe("BoundedTaskStore", () => {
     expect(() => new BoundedTaskStore({ maxTasks: 0 })).toThrow("maxTasks");
     for (const options of [5, { max: 5 }]) expect(() => new BoundedTaskStore(options as never)).toThrow("maxTasks");
   });
+
+  test("goes on to the same agent's next server, and to no other agent", async () => {
+    const taskStore = new BoundedTaskStore();
+    const serve = (id) => serveAgent({ taskStore, descriptor: { id, name: id, description: "Echoes." } });
+    await (await serve("desk")).close();
+    await serve("desk");
+    await expect(serve("till")).rejects.toThrow('holds the tasks of the agent "desk"');
+  });
 });
 
 describe("an SDK TaskStore", () => {
