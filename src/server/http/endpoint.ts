@@ -84,12 +84,10 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     const { signal } = c.req.raw;
     const call = new Call({ user, version: protocol.version, headers, signal, address: addressOf(c) });
     if (protocol.streams(rpc.method)) {
-      const results = protocol.open(rpc, call);
-      const events = await eventStream({ results, binding, id: rpc.id, logger, onEnd: () => endHold(c) }, signal);
+      const events = await eventStream({ results: protocol.open(rpc, call), binding, id: rpc.id, logger }, signal);
       return new Response(events, { headers: headersFor(STREAM_HEADERS, protocol, call) });
     }
     const result = binding.result(rpc.id, await protocol.perform(rpc, call));
-    endHold(c);
     if (result === null) return new Response(null, { status: 204 });
     // On Bun, passing headers doubles the cost of making a response.
     if (binding.contentType === "application/json" && !call.activatedExtensions) return Response.json(result);
@@ -115,9 +113,10 @@ export function endpoint({ binding, protocols, guards, settings }: EndpointOptio
     try {
       response = await answer(c, progress);
     } catch (error) {
-      if (progress.protocol) endHold(c);
       response = refuse(error, progress);
     }
+    // A stream needs the hold no longer: its keep-alives do the same.
+    if (progress.protocol) endHold(c);
     logRequest(logger, binding, progress, response.status);
     return response;
   };

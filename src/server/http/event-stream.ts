@@ -36,8 +36,6 @@ export interface StreamOptions {
   binding: Binding;
   id: RpcId;
   logger: Logger;
-  /** Called once the last event is written. */
-  onEnd(): void;
 }
 
 /** Takes a batch only when the socket wants more, so a slow reader's backlog stays with the lifecycle, which caps it. */
@@ -86,7 +84,6 @@ class SseSource implements UnderlyingDefaultSource<Uint8Array> {
   }
 
   #end(): void {
-    this.#options.onEnd();
     this.#controller?.close();
     this.cancel();
   }
