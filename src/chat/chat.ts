@@ -6,6 +6,7 @@ import { newSession } from "../tasks/router/session.ts";
 import { type AgentLike, agentKey, connect } from "../tools/agent.ts";
 import { ConfigError } from "../util/errors/index.ts";
 import type { Logger } from "../util/logger.ts";
+import { LONGEST_TIMER_MS } from "../util/timers.ts";
 import type { ChatEventBody } from "./events.ts";
 import { Exchange, type ExchangeOptions, type Work } from "./exchange.ts";
 import { outcomeOf } from "./outcome.ts";
@@ -28,8 +29,6 @@ export interface SendOptions extends ExchangeOptions {
 
 // Twice an agent's own default, so that this catches only a model that hangs.
 const DEFAULT_TIMEOUT_MS = 600_000;
-// A timer set for longer fires at once.
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /**
  * A conversation in which each message goes to the agent that fits it. It does no I/O until a message is sent.
@@ -64,7 +63,7 @@ export class Chat {
     // Made once, so that a conversation tool keeps its state from one message to the next.
     const { tools, agents, config } = planTools(settings.tools ?? [], registry, logger);
     this.#settings = { ...settings, tools: [...tools, ...agents, ...config] };
-    this.#timeout = Math.min(timeout, MAX_TIMEOUT_MS);
+    this.#timeout = Math.min(timeout, LONGEST_TIMER_MS);
     this.#endExchange = endExchange;
     this.#registry = registry;
     this.#logger = logger;

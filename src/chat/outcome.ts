@@ -1,8 +1,8 @@
-import { hitRoundLimit, isWaitingReply } from "../tasks/router/ask-agent.ts";
+import { hitRoundLimit } from "../tasks/router/ask-agent.ts";
 import type { RoutedAnswer } from "../tasks/router/routed-turn.ts";
-import { isFailedState, shortState } from "../tools/tool.ts";
 import { A2AClientError, AgentTimeoutError, ConfigError, RemoteTaskError } from "../util/errors/index.ts";
 import { messageOf } from "../util/message-of.ts";
+import { isFailedReply, isWaitingReply } from "../util/states.ts";
 import type { ChatEventBody, ChatFault } from "./events.ts";
 
 export function outcomeOf({ route, text, reply, stopReason }: RoutedAnswer): ChatEventBody {
@@ -12,7 +12,7 @@ export function outcomeOf({ route, text, reply, stopReason }: RoutedAnswer): Cha
     return fault("max_rounds", `${who} reached its limit of rounds before it had an answer. A new message continues.`);
   }
   if (!reply) return { type: "answer", text, waiting: false, data: {}, files: [] };
-  if (isFailedState(shortState(reply.taskState))) return faultOf(new RemoteTaskError(reply));
+  if (isFailedReply(reply)) return faultOf(new RemoteTaskError(reply));
   return { type: "answer", text, waiting: isWaitingReply(reply), data: reply.data, files: reply.files };
 }
 

@@ -1,9 +1,11 @@
 import { skillOf } from "../client/exchange/skill-ports.ts";
-import { AgentConnectionError, AgentRequestError, type CardSkill, RemoteAgent } from "../client/index.ts";
+import { isOutOfTouch } from "../client/exchange/supervise.ts";
+import { type CardSkill, RemoteAgent } from "../client/index.ts";
 import type { ExchangeEvent, ExchangeRequest, Reply } from "../client/types.ts";
 import { portsOf } from "../util/binding/port-schema.ts";
 import { RemoteTaskError } from "../util/errors/index.ts";
 import { excerpt } from "../util/printable.ts";
+import { isFailedReply, isWaitingReply } from "../util/states.ts";
 import { headersFor } from "./credentials.ts";
 import { EXIT, interruption, UsageError } from "./exit.ts";
 import { readFileValue } from "./files.ts";
@@ -46,17 +48,13 @@ function show(event: ExchangeEvent, printer: TextPrinter | undefined): void {
   else if (event.type === "progress" && (printer?.isEmpty ?? true)) note(`… ${excerpt(event.text)}`);
 }
 
-function isFailed({ taskState }: Reply): boolean {
-  return /_(FAILED|REJECTED|CANCELED)$/.test(taskState);
-}
-
 /** Says how the exchange ended, and how to go on from it. */
 function conclude(reply: Reply): void {
   const context = reply.contextId && `--context ${excerpt(reply.contextId)}`;
-  if (isFailed(reply)) {
+  if (isFailedReply(reply)) {
     note(`workglow-a2a: ${new RemoteTaskError(reply).message}`);
     process.exitCode = EXIT.failed;
-  } else if (reply.taskState.endsWith("_REQUIRED")) {
+  } else if (isWaitingReply(reply)) {
     note(`The agent waits. Answer it with: --task ${excerpt(reply.taskId)} ${context}`);
     process.exitCode = EXIT.waiting;
     return;
@@ -66,8 +64,7 @@ function conclude(reply: Reply): void {
 
 /** A task that we only lost touch with is left running, and its id is the way back to it. */
 function withWayBack(error: unknown): unknown {
-  const isOutOfTouch = error instanceof AgentConnectionError || error instanceof AgentRequestError;
-  if (isOutOfTouch && error.wasAccepted && error.taskId) {
+  if (isOutOfTouch(error) && error.wasAccepted && error.taskId) {
     error.message += `\nIts task may still be running. Follow it with: --task ${excerpt(error.taskId)}`;
   }
   return error;

@@ -2,6 +2,7 @@ import { Observable } from "rxjs";
 import { readAgentCard } from "../util/card/read.ts";
 import type { CardInfo } from "../util/card/types.ts";
 import { A2AClientError, AgentTimeoutError, ConfigError } from "../util/errors/index.ts";
+import { LONGEST_TIMER_MS } from "../util/timers.ts";
 import { cachedCard, currentCard } from "./discovery/card-cache.ts";
 import { type CardSource, overBestRoute } from "./exchange/delivery.ts";
 import { Exchange } from "./exchange/exchange.ts";
@@ -14,8 +15,6 @@ import { Connection } from "./wire/connection.ts";
 
 /** A card is a small file. Only a whole exchange deserves minutes. */
 const CARD_TIMEOUT_MS = 30_000;
-/** A timer set for longer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * One remote agent. Making one does no I/O, and it keeps no state: cards and tokens are cached for the process.

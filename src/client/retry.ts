@@ -1,3 +1,4 @@
+import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import { AgentConnectionError, AgentRequestError } from "../util/errors/index.ts";
 
 /** Ends early, by throwing its reason, when the signal fires. */
@@ -16,14 +17,14 @@ export function pause(milliseconds: number, signal: AbortSignal): Promise<void> 
   });
 }
 
-const INTERNAL_ERROR = -32603;
-
 /** A fault that the same request may not meet again. */
 export function isPassing(error: unknown): boolean {
   if (error instanceof AgentConnectionError) return true;
   if (!(error instanceof AgentRequestError)) return false;
   const { status = 0, code } = error;
-  return status === 408 || status === 429 || (status >= 500 && status !== 501) || code === INTERNAL_ERROR;
+  return (
+    status === 408 || status === 429 || (status >= 500 && status !== 501) || code === A2A_ERROR_CODE.INTERNAL_ERROR
+  );
 }
 
 export interface RetryPolicy {

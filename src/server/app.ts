@@ -8,7 +8,7 @@ import { Lifecycle } from "./lifecycle/index.ts";
 import { type A2AServerOptions, type Settings, settingsOf } from "./options.ts";
 
 /** Time for a quick turn to end, without holding up a script or a test. A deployment passes what its turns need. */
-export const DEFAULT_GRACE_MS = 2000;
+const DEFAULT_GRACE_MS = 2000;
 
 export interface CloseOptions {
   /** How many milliseconds running turns get to end, before they are failed. 2,000 by default. */

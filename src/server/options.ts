@@ -4,7 +4,7 @@ import { z } from "zod";
 import { checkShape } from "../util/check-shape.ts";
 import { type AgentDescriptor, type Descriptor, parseDescriptor, RUNNABLE_FIELDS } from "../util/descriptor.ts";
 import { ConfigError } from "../util/errors/index.ts";
-import { isJsonObject } from "../util/json.ts";
+import { hasMethods, isJsonObject } from "../util/json.ts";
 import type { Logger } from "../util/logger.ts";
 import { ACCESS_FIELDS, type Access, type AccessOptions, accessOf } from "./access.ts";
 import type { ExtendedCard } from "./extended-card.ts";
@@ -12,10 +12,10 @@ import { isWildcard, urlHostname } from "./http/address.ts";
 import { jsonLogger } from "./json-logger.ts";
 import { LIFECYCLE_SETTINGS, type LifecycleSettings } from "./lifecycle/index.ts";
 
-export const DEFAULT_PORT = 8789;
+const DEFAULT_PORT = 8789;
 
 /** Room for a file of 3 MB in base64. The whole body is held in memory. */
-export const DEFAULT_MAX_BODY_BYTES = 4 * 1024 * 1024;
+const DEFAULT_MAX_BODY_BYTES = 4 * 1024 * 1024;
 
 /** One of `token`, `tokens` and `jwt` is required. */
 export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
@@ -62,10 +62,6 @@ export interface Settings extends LifecycleSettings, Pick<A2AServerOptions, "exe
   cors: string[];
   extensions: AgentExtension[];
   logger: Logger;
-}
-
-function hasMethods(...names: string[]): (value: unknown) => boolean {
-  return (value) => isJsonObject(value) && names.every((name) => typeof value[name] === "function");
 }
 
 function isBaseUrl(value: unknown): boolean {

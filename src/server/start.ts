@@ -1,3 +1,4 @@
+import { within } from "../util/timers.ts";
 import { type A2AApp, appFor, type CloseOptions } from "./app.ts";
 import { localOrigin, resolveBindAddress, urlHostname } from "./http/address.ts";
 import { CARD_PATH } from "./http/card.ts";
@@ -23,10 +24,7 @@ async function shutDown(app: A2AApp, listener: Listener, options?: CloseOptions)
   try {
     await app.close(options);
   } finally {
-    const overdue = Promise.withResolvers<void>();
-    const timer = setTimeout(overdue.resolve, FLUSH_MS);
-    await Promise.race([listener.stop(), overdue.promise]);
-    clearTimeout(timer);
+    await within(FLUSH_MS, listener.stop());
     listener.destroy();
   }
 }

@@ -15,3 +15,7 @@ export function nestsDeeperThan(levels: number, value: unknown): boolean {
   for (const key in value) if (nestsDeeperThan(levels - 1, (value as JsonObject)[key])) return true;
   return false;
 }
+
+export function hasMethods(...names: string[]): (value: unknown) => boolean {
+  return (value) => isJsonObject(value) && names.every((name) => typeof value[name] === "function");
+}

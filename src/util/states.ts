@@ -1,4 +1,4 @@
-import { TaskState } from "@a2a-js/sdk";
+import { TaskState, taskStateFromJSON } from "@a2a-js/sdk";
 
 /** A terminal state never changes. */
 export function isTerminal(state: TaskState | undefined): boolean {
@@ -22,4 +22,12 @@ export function isWaiting(state: TaskState | undefined): boolean {
 /** The turn is over: nothing more happens until the caller acts. */
 export function isSettled(state: TaskState | undefined): boolean {
   return isTerminal(state) || isWaiting(state);
+}
+
+export function isFailedReply({ taskState }: { taskState: string }): boolean {
+  return isFailure(taskStateFromJSON(taskState));
+}
+
+export function isWaitingReply({ taskState }: { taskState: string }): boolean {
+  return isWaiting(taskStateFromJSON(taskState));
 }

@@ -131,7 +131,7 @@ export class Follower {
     let isWatching = true;
     const look = async (heard: number, waited: number): Promise<void> => {
       const isSilent = view.events === heard;
-      const task = view.hasTask && isSilent ? await this.stored.glance().catch(() => undefined) : undefined;
+      const task = view.hasTask && isSilent ? await this.stored.glance() : undefined;
       if (!isWatching) return;
       // A waiting task may still be asking what we have just answered.
       const hasEnded = this.#asking ? isTerminal(task?.status?.state) : isSettled(task?.status?.state);

@@ -1,5 +1,6 @@
 import { A2AClientError, AgentConnectionError, AgentRequestError, AgentTimeoutError } from "../../util/errors/index.ts";
 import { isTerminal } from "../../util/states.ts";
+import { within } from "../../util/timers.ts";
 import type { ExchangeEvent, ExchangeRequest, Reply } from "../types.ts";
 import type { Exchange } from "./exchange.ts";
 
@@ -8,6 +9,11 @@ const CANCEL_WAIT_MS = 1000;
 export const CANCEL_TIMEOUT_MS = 5000;
 /** Stopped before the peer has named its task, the request stays open this long to learn what to cancel. */
 const LINGER_MS = 250;
+
+/** A task that we only lost touch with is left running, so that its id can be attached to. */
+export function isOutOfTouch(error: unknown): error is AgentConnectionError | AgentRequestError {
+  return error instanceof AgentConnectionError || error instanceof AgentRequestError;
+}
 
 /** Holds an exchange to its time and its caller's signal, and cancels the remote task when either stops it. */
 export class Supervisor {
@@ -42,9 +48,7 @@ export class Supervisor {
       if (outcome === "abort") throw signal?.reason;
       return outcome === "timeout" ? this.#timedOut(exchange) : outcome;
     } catch (error) {
-      // A task that we only lost touch with is left, so that its id can be attached to.
-      const isOutOfTouch = error instanceof AgentConnectionError || error instanceof AgentRequestError;
-      if (!isOutOfTouch) await this.#abandon(exchange);
+      if (!isOutOfTouch(error)) await this.#abandon(exchange);
       if (error instanceof A2AClientError) {
         error.wasAccepted = exchange.view.events > 0;
         error.taskId ??= exchange.taskId || undefined;
@@ -84,9 +88,6 @@ export class Supervisor {
     if (!connection || taskId === "" || isTerminal(view.state)) return;
     // The caller has an error to hear already, and can do nothing about this one.
     const canceled = connection.cancel(taskId, AbortSignal.timeout(CANCEL_TIMEOUT_MS)).catch(() => {});
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, CANCEL_WAIT_MS);
-      void canceled.then(resolve).then(() => clearTimeout(timer));
-    });
+    await within(CANCEL_WAIT_MS, canceled);
   }
 }

@@ -1,4 +1,4 @@
-import { resolveCredential } from "@workglow/util";
+import { resolveCredential, type ServiceRegistry } from "@workglow/util";
 import { credentialKeysIn, readEnv, replaceReferences } from "../../util/env.ts";
 import { ConfigError, CredentialOriginError } from "../../util/errors/index.ts";
 import { looksSecret } from "../../util/secrets.ts";
@@ -13,12 +13,14 @@ const MIN_MASKED_LENGTH = 4;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
-async function storedValues(options: RemoteAgentOptions): Promise<Map<string, string>> {
-  const { url, endpoint = "", headers = {}, oauth = {} } = options;
-  const written = [url, endpoint, ...Object.values(headers), ...Object.values(oauth)].join("\n");
+/** The value of each `${credential:key}` in a text. */
+export async function storedValues(
+  written: string,
+  registry: ServiceRegistry | undefined,
+): Promise<Map<string, string>> {
   const values = new Map<string, string>();
   for (const key of credentialKeysIn(written)) {
-    const value = await resolveCredential(key, options.registry);
+    const value = await resolveCredential(key, registry);
     if (value === undefined) throw new ConfigError(`Workglow's credential store has nothing under "${key}".`);
     values.set(key, value);
   }
@@ -44,7 +46,9 @@ export class Credentials {
   readonly #stored: Map<string, string>;
 
   static async resolve(options: RemoteAgentOptions): Promise<Credentials> {
-    return new Credentials(options, await storedValues(options));
+    const { url, endpoint = "", headers = {}, oauth = {}, registry } = options;
+    const written = [url, endpoint, ...Object.values(headers), ...Object.values(oauth)].join("\n");
+    return new Credentials(options, await storedValues(written, registry));
   }
 
   private constructor({ url, runUrl, endpoint, headers = {}, oauth }: RemoteAgentOptions, stored: Map<string, string>) {

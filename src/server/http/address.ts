@@ -1,10 +1,8 @@
 import { lookup } from "node:dns/promises";
 import { isIP, isIPv6 } from "node:net";
+import { WILDCARD_HOSTNAMES } from "../../util/card/interfaces.ts";
 import { ConfigError } from "../../util/errors/index.ts";
 import { excerpt } from "../../util/printable.ts";
-
-// As the URL parser writes them. It reads "0", "0x0", "0.0", "::0" and "::ffff:0.0.0.0" as the system does.
-const WILDCARDS = new Set(["0.0.0.0", "[::]", "[::ffff:0:0]"]);
 
 /** A host as a URL has it: lower case, an address in its one spelling, IPv6 in brackets. */
 export function urlHostname(host: string): string | undefined {
@@ -24,7 +22,7 @@ export function isAddress(hostname: string): boolean {
 
 /** Whether binding this host would listen on every interface. */
 export function isWildcard(host: string): boolean {
-  return WILDCARDS.has(urlHostname(host) ?? "");
+  return WILDCARD_HOSTNAMES.has(urlHostname(host) ?? "");
 }
 
 /** The address that a host stands for. A name is resolved once, so the address that is checked is the one bound. */

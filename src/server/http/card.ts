@@ -13,7 +13,7 @@ export const CARD_PATH = "/.well-known/agent-card.json";
 export const LEGACY_CARD_PATH = "/.well-known/agent.json";
 
 /** Short enough that a new version is seen within minutes. */
-export const CARD_MAX_AGE_SECONDS = 300;
+const CARD_MAX_AGE_SECONDS = 300;
 
 /** A card is written once for each address that it is fetched from, and a caller chooses the address. */
 const MAX_CACHED_CARDS = 32;

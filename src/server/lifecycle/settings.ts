@@ -2,8 +2,9 @@ import type { AgentCard } from "@a2a-js/sdk";
 import type { ServerCallContext, TaskStore } from "@a2a-js/sdk/server";
 import { z } from "zod";
 import { ConfigError } from "../../util/errors/index.ts";
-import { isJsonObject } from "../../util/json.ts";
+import { hasMethods } from "../../util/json.ts";
 import type { Logger } from "../../util/logger.ts";
+import { LONGEST_TIMER_MS } from "../../util/timers.ts";
 import type { ServedExecutor } from "../executor/turn.ts";
 import type { Store } from "../stores/store.ts";
 
@@ -22,7 +23,7 @@ export interface Limits {
   replicaTimeout: number;
 }
 
-export const DEFAULT_LIMITS: Limits = {
+const DEFAULT_LIMITS: Limits = {
   // These three guard the process's memory. An agent that calls a model wants far fewer turns at once.
   concurrentTurns: 10_000,
   queuedTurns: 10_000,
@@ -76,18 +77,11 @@ export interface LifecycleOptions extends LifecycleSettings {
   logger: Logger;
 }
 
-/** A timer set for longer fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
 const count = z.int().positive();
-
-function hasMethods(value: unknown, ...names: string[]): boolean {
-  return isJsonObject(value) && names.every((name) => typeof value[name] === "function");
-}
 
 function isTaskStore(value: unknown): boolean {
   if (typeof value === "string") return value.trim() !== "";
-  return hasMethods(value, "read", "append") || hasMethods(value, "load", "save");
+  return hasMethods("read", "append")(value) || hasMethods("load", "save")(value);
 }
 
 const pushSettings = z.strictObject({
@@ -113,10 +107,10 @@ export const LIFECYCLE_SETTINGS = {
     .strictObject({
       concurrentTurns: count,
       queuedTurns: z.int().nonnegative(),
-      turnTime: count.max(MAX_TIMER_MS),
+      turnTime: count.max(LONGEST_TIMER_MS),
       openStreams: count,
       streamBufferBytes: count,
-      replicaTimeout: count.min(1000).max(MAX_TIMER_MS),
+      replicaTimeout: count.min(1000).max(LONGEST_TIMER_MS),
     })
     .partial()
     .optional(),

@@ -3,6 +3,7 @@ import { TaskNotCancelableError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { ServerCallContext } from "@a2a-js/sdk/server";
 import type { Logger } from "../../util/logger.ts";
 import { isWaiting } from "../../util/states.ts";
+import { within } from "../../util/timers.ts";
 import type { ServedExecutor } from "../executor/turn.ts";
 import { ANY_REPLICA, type Ticket } from "../stores/entry.ts";
 import type { Caller } from "./caller.ts";
@@ -15,7 +16,6 @@ import { outcomeEntry, shuttingDown } from "./outcomes.ts";
 import type { Invocation } from "./request-context.ts";
 import type { Limits } from "./settings.ts";
 import { Slots } from "./slots.ts";
-import { within } from "./within.ts";
 
 export interface TurnsOptions {
   readonly tasks: LiveTasks;

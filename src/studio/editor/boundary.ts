@@ -29,7 +29,7 @@ export function boundaryPorts(node: GraphNode): Field[] {
 }
 
 /** Workglow reads one schema for what such a node takes and another for what it gives, so both are written. */
-export function withBoundaryPorts(node: GraphNode, ports: Field[]): GraphNode {
+function withBoundaryPorts(node: GraphNode, ports: Field[]): GraphNode {
   const before = boundarySchema(node);
   const required = ports.filter((port) => port.required).map((port) => port.name);
   const schema = {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { IHumanConnector, IHumanRequest, IHumanResponse } from "@workglow/util";
+import { untilAborted } from "../../tools/until-aborted.ts";
 import type { RunEvent } from "./run-state.ts";
 
 export type Answer = Pick<IHumanResponse, "action" | "content">;
@@ -32,15 +33,12 @@ export class Questions {
       return { requestId, action: "accept", content: undefined, done: true };
     }
     const id = randomUUID();
-    const { promise, resolve, reject } = Promise.withResolvers<Answer>();
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
+    const { promise, resolve } = Promise.withResolvers<Answer>();
     this.#waiting.set(id, resolve);
     this.#emit({ type: "question", question: { id, node, message, schema, data } });
     try {
-      return { requestId, ...(await promise), done: true };
+      return { requestId, ...(await untilAborted(promise, signal)), done: true };
     } finally {
-      signal.removeEventListener("abort", abort);
       this.#waiting.delete(id);
       this.#emit({ type: "answered", id });
     }

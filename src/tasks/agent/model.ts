@@ -1,7 +1,8 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { resolveCredential, type ServiceRegistry } from "@workglow/util";
+import type { ServiceRegistry } from "@workglow/util";
 import { APICallError, RetryError } from "ai";
-import { credentialKeysIn, optionalEnv, readEnv, replaceReferences } from "../../util/env.ts";
+import { storedValues } from "../../client/http/credentials.ts";
+import { optionalEnv, readEnv, replaceReferences } from "../../util/env.ts";
 import { ConfigError } from "../../util/errors/index.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
@@ -53,13 +54,8 @@ function secretsOf(url: URL, apiKey = ""): string[] {
 }
 
 async function expand(written: string, registry: ServiceRegistry): Promise<string> {
-  const stored = new Map<string, string | undefined>();
-  for (const key of credentialKeysIn(written)) stored.set(key, await resolveCredential(key, registry));
-  return replaceReferences(written, readEnv, (key) => {
-    const value = stored.get(key);
-    if (value === undefined) throw new ConfigError(`Workglow's credential store has nothing under "${key}".`);
-    return value;
-  });
+  const stored = await storedValues(written, registry);
+  return replaceReferences(written, readEnv, (key) => stored.get(key) ?? "");
 }
 
 function defaultUrl(name: string, apiKey: string | undefined): string {

@@ -1,4 +1,3 @@
-import { taskStateFromJSON } from "@a2a-js/sdk";
 import type { IExecuteContext, StreamEvent, TaskGraphItemJson, TaskGraphJsonOptions } from "@workglow/task-graph";
 import type { ServiceRegistry } from "@workglow/util";
 import type { DataPortSchema } from "@workglow/util/schema";
@@ -14,7 +13,7 @@ import {
 import type { ContextMemory, RemembersContext } from "../../util/context-memory.ts";
 import { assertNoLiteralSecret } from "../../util/env.ts";
 import { assertHeadersSavable, assertUrlSavable } from "../../util/secrets.ts";
-import { isFailure } from "../../util/states.ts";
+import { isFailedReply } from "../../util/states.ts";
 import { StreamingTask } from "../streaming-task.ts";
 import type { TextWriter } from "../text-stream.ts";
 import { checkBuiltInPorts } from "./check-input.ts";
@@ -190,7 +189,7 @@ export class A2AAgentTask
     noteReply(input, reply);
     noteIssuedIds(this, agent, agentUrl, reply);
     if (this.contextMemory) await rememberThread(this.contextMemory, agentUrl, reply);
-    if (onFailure !== "output" && isFailure(taskStateFromJSON(reply.taskState))) throw new RemoteTaskError(reply);
+    if (onFailure !== "output" && isFailedReply(reply)) throw new RemoteTaskError(reply);
     const { outputs, statusMetadata, bare, polls, ...ports } = reply;
     return { ...ports, ...this.ports.outputsIn(outputs) };
   }

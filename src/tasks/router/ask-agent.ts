@@ -1,8 +1,8 @@
 import { A2A_ERROR_CODE } from "@a2a-js/sdk/errors";
 import type { ExchangeEvent, Reply } from "../../client/types.ts";
 import { agentKey, connect } from "../../tools/agent.ts";
-import { shortState } from "../../tools/tool.ts";
 import { AgentRequestError, TaskFinishedError } from "../../util/errors/index.ts";
+import { isWaitingReply } from "../../util/states.ts";
 import type { Destination } from "./choose.ts";
 import type { RouterSession } from "./session.ts";
 
@@ -44,10 +44,6 @@ export async function askAgent(
     if (to.taskId && (isBusy || isRefusal(error, INVALID_PARAMS))) session.waiting = waiting;
     throw error;
   }
-}
-
-export function isWaitingReply({ taskState }: Reply): boolean {
-  return ["input_required", "auth_required"].includes(shortState(taskState));
 }
 
 /** Our server fails such a task with this code, and replays the turn when its context goes on. */

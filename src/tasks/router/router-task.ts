@@ -1,6 +1,6 @@
 import type { DataPortSchema } from "@workglow/util/schema";
-import { isFailedState, shortState } from "../../tools/tool.ts";
 import { RemoteTaskError } from "../../util/errors/index.ts";
+import { isFailedReply } from "../../util/states.ts";
 import { isSet } from "../agent/host-settings.ts";
 import { ModelTask } from "../agent/model-task.ts";
 import type { TurnHost } from "../agent/turn.ts";
@@ -51,7 +51,7 @@ export class A2ARouterTask extends ModelTask<A2ARouterTaskInput, A2ARouterTaskOu
         { prompt: input.prompt, session },
         routerHost,
       );
-      if (reply && isFailedState(shortState(reply.taskState))) throw new RemoteTaskError(reply);
+      if (reply && isFailedReply(reply)) throw new RemoteTaskError(reply);
       const { taskState = "TASK_STATE_COMPLETED", data = {}, files = [] } = reply ?? {};
       const routing = { agent: route.to?.name ?? "", routedBy: route.by, reason: route.reason };
       return { text, ...routing, stopReason, taskState, data, files, session };

@@ -9,7 +9,7 @@ import { isHostPort } from "./host-ports.ts";
 import { type PortSchema, portsOf, requiredOf, typesOf, withoutPorts } from "./port-schema.ts";
 
 /** What a skill with no schema takes. */
-export const PROMPT_SCHEMA: PortSchema = {
+const PROMPT_SCHEMA: PortSchema = {
   type: "object",
   properties: { prompt: { type: "string" } },
   required: ["prompt"],

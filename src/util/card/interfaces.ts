@@ -6,9 +6,8 @@ export function isLoopback({ hostname }: URL): boolean {
   return /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|\[::1\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\])$/.test(hostname);
 }
 
-function isWildcard({ hostname }: URL): boolean {
-  return hostname === "0.0.0.0" || hostname === "[::]" || hostname === "[::ffff:0:0]";
-}
+/** As the URL parser writes them. It reads "0", "0x0", "0.0", "::0" and "::ffff:0.0.0.0" as the system does. */
+export const WILDCARD_HOSTNAMES: ReadonlySet<string> = new Set(["0.0.0.0", "[::]", "[::ffff:0:0]"]);
 
 /** The same path and query, at another URL's origin. */
 export function moveToOrigin(url: URL, { origin }: URL): URL {
@@ -17,7 +16,7 @@ export function moveToOrigin(url: URL, { origin }: URL): URL {
 
 /** Whether the card names the address that its server sees, rather than the one that we reached. */
 function isInnerAddress(named: URL, source: URL): boolean {
-  if (isWildcard(named)) return true;
+  if (WILDCARD_HOSTNAMES.has(named.hostname)) return true;
   // Two ports of this machine may well be two servers.
   if (isLoopback(named)) return !isLoopback(source) || named.port === source.port || source.protocol === "https:";
   return named.protocol === "http:" && source.protocol === "https:";

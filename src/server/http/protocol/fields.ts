@@ -6,7 +6,7 @@ import { Refusal } from "../refusal.ts";
 export const MAX_ID_LENGTH = 512;
 
 /** Of parts, say. It bounds the work of checking a list, and of describing its mistakes. */
-export const MAX_LIST_LENGTH = 10_000;
+const MAX_LIST_LENGTH = 10_000;
 
 const MAX_REPORTED_MISTAKES = 5;
 

@@ -6,13 +6,13 @@ import type {
 import { PushNotificationNotSupportedError, RequestMalformedError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import type { ServerCallContext } from "@a2a-js/sdk/server";
 import { excerpt } from "../../../util/printable.ts";
+import { within } from "../../../util/timers.ts";
 import type { PushTarget } from "../../stores/entry.ts";
 import type { Head } from "../../stores/head.ts";
 import { checkTaskId } from "../checks.ts";
 import type { LiveTask } from "../live-task.ts";
 import type { LiveTasks } from "../live-tasks.ts";
 import type { PushSettings } from "../settings.ts";
-import { within } from "../within.ts";
 import { addressesOf, parseTarget } from "./guard.ts";
 
 /** Each target multiplies the requests that one update causes. */

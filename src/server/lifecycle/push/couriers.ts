@@ -4,13 +4,13 @@ import { RequestMalformedError } from "@a2a-js/sdk/errors";
 import type { SerializedPushNotification } from "@a2a-js/sdk/server";
 import type { Logger } from "../../../util/logger.ts";
 import { isSettled } from "../../../util/states.ts";
+import { within } from "../../../util/timers.ts";
 import { ANY_REPLICA } from "../../stores/entry.ts";
 import type { Head, PushCursor } from "../../stores/head.ts";
 import type { LiveTask, Observer } from "../live-task.ts";
 import type { LiveTasks } from "../live-tasks.ts";
 import type { PushSettings } from "../settings.ts";
 import { Slots } from "../slots.ts";
-import { within } from "../within.ts";
 import { notificationsFor } from "./notifications.ts";
 import { post } from "./post.ts";
 

@@ -30,7 +30,7 @@ interface Shortcut {
   whileTyping?: boolean;
 }
 
-export function focusSearch(): void {
+function focusSearch(): void {
   set({ showsPalette: true });
   requestAnimationFrame(() => document.getElementById(SEARCH_ID)?.focus());
 }
