@@ -198,7 +198,7 @@ describe.skipIf(lacksChromium)("running in Chromium", () => {
     await ui.fill("Doubler", "amount", "21");
     await ui.press("Run");
     await ui.runIs("Done");
-    await ui.node("Doubler").getByText("42").waitFor();
+    await ui.node("Doubler").getByText("result 42", { exact: true }).waitFor();
     await ui.saveAs("caller");
     expect(JSON.stringify(studio.read("caller.json"))).not.toContain(token);
   }, 60_000);
