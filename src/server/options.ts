@@ -27,7 +27,10 @@ const DEFAULT_MAX_BODY_BYTES = 4 * 1024 * 1024;
 export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
   /** What the agent says of itself, and what it runs. */
   descriptor: AgentDescriptor;
-  /** An executor written for the SDK, to run if the descriptor names nothing. */
+  /**
+   * An executor written for the SDK, to run if the descriptor names nothing. The server chooses the ids. After
+   * `auth-required` it may still publish, and its next terminal or waiting state is stored and sent.
+   */
   executor?: AgentExecutor;
   /** 8789 by default; 0 takes any free port. */
   port?: number;
@@ -37,11 +40,14 @@ export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
   path?: string;
   /** Where callers reach the server from behind a proxy. The card names it, with `path` added if it is not there. */
   publicUrl?: string | URL;
-  /** More names that a request's `Host` may have: `agents.example`, `*.example`, or `*` for any. */
+  /**
+   * More names that a request's `Host` may have: `agents.example`, `*.example`, or `*` for any. Loopback, `host` and
+   * `publicUrl` always pass, and on a wildcard bind so do any address and the machine's name.
+   */
   allowedHosts?: readonly string[];
-  /** 4 MiB by default. */
+  /** The largest request body: 4 MiB by default. */
   maxBodyBytes?: number;
-  /** Serves protocol 0.3 too, and `/.well-known/agent.json`. */
+  /** Serves protocol 0.3 too, over JSON-RPC and on the same tasks. It adds `/.well-known/agent.json`. */
   legacy?: boolean;
   /** Serves gRPC too, on a port of its own. */
   grpc?: GrpcOptions;
@@ -49,7 +55,7 @@ export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
   mcp?: boolean | McpOptions;
   /** The origins whose pages may call the agent, or `"*"` for any. None by default. */
   cors?: string | readonly string[];
-  /** What authenticated callers see on the card besides. */
+  /** What authenticated callers see on the card besides. It changes neither what runs nor who may run it. */
   extendedCard?: ExtendedCard | ((caller: User) => ExtendedCard | Promise<ExtendedCard>);
   /** Signs the card, and the extended card. */
   signCard?: SignCardOptions;
@@ -68,7 +74,7 @@ export interface A2AServerOptions extends AccessOptions, LifecycleSettings {
  */
 export interface A2AAgentsOptions
   extends Omit<A2AServerOptions, "descriptor" | "executor" | "extensions" | "extendedCard" | "taskStore"> {
-  /** Each is served under `/agents/{id}`. */
+  /** Each is served under `/agents/{id}`. At `path` and `/mcp?tenant=`, a request's `tenant` chooses among them. */
   agents: readonly AgentDescriptor[];
   /** A SQLite file's path or a `postgres://` URL. By default, each agent has a store in memory. */
   taskStore?: string;

@@ -31,7 +31,10 @@ export interface SkillDescriptor {
   description?: string;
   tags?: readonly string[];
   examples?: readonly string[];
-  /** A JSON Schema, or a Standard Schema such as zod's. */
+  /**
+   * A JSON Schema, or a Standard Schema such as zod's, for one object. One from pydantic or OpenAPI works as it is,
+   * with its local `$ref`s. A `default` of `null` leaves a port unset.
+   */
   inputSchema?: PortSchema | Schema | boolean;
   outputSchema?: PortSchema | Schema | boolean;
 }
@@ -72,13 +75,14 @@ export interface AgentDescriptor {
   documentationUrl?: string;
   iconUrl?: string;
   skills?: readonly SkillDescriptor[];
-  /** The inputs of an `AgentTask`. */
+  /** The inputs of an `AgentTask`. The model gets a message's data as JSON, after the prompt. */
   agentInput?: AgentInput;
   task?: SavedTask | Live;
+  /** Each run gets new nodes, made from each node's class, config and defaults. */
   graph?: SavedGraph | Live;
   /** Each skill's function, by the skill's id. `defineAgent` sets this. */
   functions?: Readonly<Record<string, AnyFunction>>;
-  /** Asks the caller for required ports that are missing, instead of refusing the message. */
+  /** Asks the caller for required ports that are missing, instead of refusing. `metadata.port` names the port. */
   askForInput?: boolean;
   /** Refuses a message with a field that no port takes, instead of naming the field in `metadata.ignoredFields`. */
   strictInput?: boolean;

@@ -9,7 +9,7 @@ import type { OutputOf, Schema } from "./standard-schema.ts";
 export interface StepPolicy {
   /** It may run again after a crash. */
   idempotent?: boolean;
-  /** It also runs again after an error, `attempts` times in all. `delay` is 1,000 ms by default, and doubles. */
+  /** It also runs again after an error, `attempts` times in all. `delay` (1,000 ms) doubles, up to an hour. */
   retry?: { attempts: number; delay?: number };
 }
 
@@ -40,7 +40,8 @@ export interface QuestionOptions {
 
 /**
  * The second argument of a defined agent's or task's `run`. After a crash or a wait, `run` is called again from its
- * start, and each step and question that had ended gives its stored result.
+ * start, and each step and question that had ended gives its stored result. They end in the same order as before, so
+ * `Promise.race` has the same winner.
  *
  * @example
  * async function run({ order }: { order: string }, { step, approve }: FunctionContext) {
@@ -48,7 +49,11 @@ export interface QuestionOptions {
  * }
  */
 export interface FunctionContext {
-  /** Runs `work` once, and stores its result. Each name is used once in a run, so in a loop write `pay[${index}]`. */
+  /**
+   * Runs `work` once, and stores its result. Each name is used once in a run, so in a loop write `pay[${index}]`.
+   * A failure throws a copy of the error, with its `name`, `message`, `code`, `status` and `statusCode`. Only a
+   * `CallerError` keeps its class.
+   */
   step<Result>(name: string, work: (context: StepContext) => Result, policy?: StepPolicy): Promise<Awaited<Result>>;
   /** Asks the caller for text. A refusal throws a `CallerError` with the code `declined`. */
   ask(name: string, message: string, schema?: undefined, options?: QuestionOptions): Promise<string>;
@@ -56,7 +61,7 @@ export interface FunctionContext {
   ask<S extends Schema>(name: string, message: string, schema: S, options?: QuestionOptions): Promise<OutputOf<S>>;
   /** Asks an operator, and never the caller. Resolves to whether they approved. */
   approve(name: string, message: string, options?: QuestionOptions): Promise<boolean>;
-  /** Streams text. A resumed run does not send it twice. */
+  /** Streams text. A resumed run does not send it twice, and a failed step's text is taken back. */
   write(text: string): void;
   /** JSON that is kept for the caller's context, from one message to the next. */
   memory: ContextMemory;

@@ -18,7 +18,7 @@ type Result<Output> = InputOf<Output, Text> | KeepsLiterals<Output>;
 
 /** A function with the schemas of what it takes and gives. */
 export interface FunctionDefinition<Input, Output, Context = FunctionContext> {
-  /** Without it, `run` gets `{ prompt }`. */
+  /** Without it, `run` gets `{ prompt }`. A resume repeats its transforms only if their result cannot be stored. */
   input?: Input;
   /** Without it, `run` returns or writes text. */
   output?: Output;

@@ -4,7 +4,7 @@ import { expandEnv } from "../../util/env.ts";
 import { ConfigError } from "../../util/errors/index.ts";
 
 /**
- * How to check callers' JWTs.
+ * How to check callers' JWTs. A token always needs `exp` and `sub`. One that lacks a scope or a claim gets a 403.
  *
  * @example const jwt: JwtOptions = { jwks: "https://id.example/jwks", issuer: "https://id.example", audience: "desk" };
  */
@@ -15,7 +15,7 @@ export interface JwtOptions {
   audience: string | string[];
   /** The `typ` that a token's header must have, such as `"at+jwt"`. */
   typ?: string;
-  /** Scopes that a token must have, all of them. */
+  /** Scopes that a token must have, all of them, in `scope` or `scp`. */
   scopes?: readonly string[];
   /** Claims that a token must have. Each must equal the value, or be a list that holds it. */
   claims?: Record<string, string | number | boolean>;
@@ -24,9 +24,12 @@ export interface JwtOptions {
 }
 
 export interface AccessOptions {
-  /** The bearer token that callers must send. `null` serves anyone, and is refused on a wildcard bind. */
+  /**
+   * The bearer token that callers must send. In any token, `${NAME}` reads the environment. `null` serves anyone, and
+   * is refused on a wildcard bind. `ListTasks` then lists only a named context.
+   */
   token?: string | null;
-  /** A token for each caller, by name. A caller sees only its own tasks and contexts. */
+  /** A token for each caller, by name. A caller sees only its own tasks, and keeps them if its token changes. */
   tokens?: Record<string, string>;
   /** Accepts JWTs. Each subject is a caller. */
   jwt?: JwtOptions;

@@ -7,11 +7,11 @@ import { LONGEST_TIMER_MS } from "../../util/timers.ts";
 import type { ServedExecutor } from "../executor/turn.ts";
 import type { Store } from "../stores/store.ts";
 
-/** Each is off unless it is set. Past one, a message gets a 429. */
+/** Each is off unless it is set. Past one, a message gets a 429, but a read or a cancel never does. */
 export interface CallerLimits {
-  /** The caller's turns that run, or wait to run. */
+  /** The caller's turns that run, or wait to run. Simultaneous messages can pass it by one for each other replica. */
   turns?: number | undefined;
-  /** The caller's messages to this process. A minute's worth may come at once. */
+  /** The caller's messages to this process, answers included. A minute's worth may come at once. */
   messagesPerMinute?: number | undefined;
   /** The caller's runs that are parked. Past it the caller opens no task, but can still answer and cancel. */
   parkedRuns?: number | undefined;
@@ -75,13 +75,19 @@ export interface PushSettings {
  * const settings: LifecycleSettings = { taskStore: "tasks.db", push: true, limits: { concurrentTurns: 16 } };
  */
 export interface LifecycleSettings {
-  /** A `BoundedTaskStore` (the default), an SDK `TaskStore`, a SQLite file's path or a `postgres://` URL. */
+  /**
+   * A `BoundedTaskStore` (the default), an SDK `TaskStore`, a SQLite file's path or a `postgres://` URL. An SDK store
+   * gets the whole task at each write, and contexts' memory and push configs stay in the process.
+   */
   taskStore?: Store | TaskStore | string;
-  /** Milliseconds for which a database keeps a task or a context after its last change. `Infinity` keeps all. */
+  /** Milliseconds for which a database keeps an unchanged task or context: 30 days by default. `Infinity` keeps all. */
   retention?: number;
   /** Whether a turn stops if its caller hangs up. The default is `"abort"`. */
   onHangUp?: "abort" | "continue";
-  /** Switches push notifications on. */
+  /**
+   * Switches push notifications on, to public addresses only. A target gets its updates in order. Silence, a 5xx, a 408
+   * or a 429 is retried, and any other status skips that update.
+   */
   push?: boolean | PushSettings;
   limits?: Partial<Limits>;
 }

@@ -20,7 +20,7 @@ import { Runs } from "./runs.ts";
 export interface OpenRunsOptions extends Pick<LifecycleSettings, "retention" | "limits"> {
   /** A SQLite file's path, a `postgres://` URL or a `BoundedTaskStore`. By default, runs are kept in memory. */
   store?: LifecycleSettings["taskStore"];
-  /** Keeps these runs apart from others in the same database. A served agent's runs are under its `id`. */
+  /** Keeps these runs apart from others in the database: `runs` by default. A served agent's are under its `id`. */
   name?: string;
   /** Turns each path that a File Loader is given into the one to read. */
   resolveFile?: ResolveFile;

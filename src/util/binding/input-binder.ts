@@ -239,7 +239,7 @@ function holdsText(port: JsonObject): boolean {
 
 /**
  * Turns a message's parts into values for a schema's ports, checked against it. Undeclared ports and the host's own
- * are never set. Throws a {@link PartBindingError} that names the port.
+ * are left out in silence, and a later part wins. Throws a {@link PartBindingError} that names the port.
  *
  * @example partsToPorts(message.parts, { type: "object", properties: { n: { type: "number" } }, required: ["n"] })
  */

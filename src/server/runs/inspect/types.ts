@@ -11,7 +11,7 @@ export interface Inside {
 }
 
 interface Outlined {
-  /** The ports that are left out of `input` and `output` for their size. `values` gives them. */
+  /** The ports that are left out of `input` and `output` for being over 8,000 characters. `values` gives them. */
   large?: { input: string[]; output: string[] };
   inside?: Inside;
 }
