@@ -22,7 +22,7 @@ import { outcomeOf } from "./outcome.ts";
  * @example const options: ChatOptions = { agents: ["https://desk.example"], model: "llama3.2", timeout: 60_000 };
  */
 export type ChatOptions<Tools extends AnyTools = readonly ToolEntry[]> = RouterSettings<Tools> & {
-  /** Milliseconds for one exchange, from the moment it is sent. */
+  /** Milliseconds for one exchange, from the moment it is sent. The default is 600,000. */
   timeout?: number | undefined;
   /** The default for each `send`. */
   endExchange?: boolean | undefined;

@@ -22,7 +22,7 @@ function withInputOptions(command: Command): Command {
     .option("-i, --input <port=value>", "set a port; the value is converted to its type (repeatable)", collect)
     .option("-d, --data <json>", "set ports from a JSON object, or from a file given as @path")
     .option("-f, --file <path>", "send a file (repeatable)", collect)
-    .option("--save <folder>", "write the files that come back to this folder");
+    .option("--save <folder>", "write the files that come back to this folder, overwriting nothing");
 }
 
 function addServe(program: Command): void {
@@ -163,7 +163,8 @@ function addChat(program: Command): void {
     .command("chat")
     .summary("chat with several agents")
     .description(
-      "Send each line to the agent that fits it. A line that starts with @name goes to that agent. :q leaves. " +
+      "Send each line to the agent that fits it. A line that starts with @name goes to that agent. " +
+        ":skip cancels the task of an agent's question. Ctrl-C cancels a turn. :q leaves. " +
         "Each --agent on this machine gets A2A_TOKEN as the bearer token.",
     )
     .option("-a, --agent <url>", "an agent's base URL, endpoint or card (repeatable)", collect)

@@ -54,13 +54,14 @@ export interface RemoteAgentOptions {
   card?: unknown;
   /** Refuses a card that none of these keys signed, and goes only by what was signed. */
   trust?: Trust | undefined;
+  /** Each value may hold `${NAME}` or `${credential:key}`. Sent only to the origins of `url` and `endpoint`. */
   headers?: Record<string, string>;
   oauth?: OAuthClientCredentials;
   /** The URIs of the extensions to switch on. */
   extensions?: string[];
-  /** Milliseconds for a whole exchange. */
+  /** Milliseconds for a whole exchange. The default is 300,000. */
   timeout?: number;
-  /** The longest wait between polls, in milliseconds. */
+  /** The longest wait between polls, in milliseconds. The default is 1,000. */
   pollEvery?: number;
   /**
    * Waits for the answer on the request that sent the message, with no stream and no polls. For an agent whose replicas
@@ -69,7 +70,7 @@ export interface RemoteAgentOptions {
   blocking?: boolean;
   /** Where `${credential:key}` is looked up, at call time. */
   credentialStore?: CredentialStore;
-  /** Makes every request, those for the card and an OAuth token too. */
+  /** Makes every request, those for the card and an OAuth token too. Each `fetch` has its own caches. */
   fetch?: Fetch | undefined;
   /** Sees what goes out and comes in, with credentials masked. */
   onWire?: (entry: WireEntry) => void;
@@ -168,6 +169,7 @@ export interface PushConfig {
  * @example const { text, taskState }: Reply = await remote.send({ text: "hello" });
  */
 export interface Reply {
+  /** The first with any text: the artifacts, the final status, the agent's last messages, the working updates. */
   text: string;
   /** Empty where the peer gave none, as is `taskId`. */
   contextId: string;

@@ -28,7 +28,7 @@ export interface AgentOptions {
   trust?: Trust | undefined;
   /** The URIs of the extensions to switch on. */
   extensions?: string[] | undefined;
-  /** Milliseconds for a whole call. */
+  /** Milliseconds for a whole call. The default is 300,000. */
   timeout?: number | undefined;
   /** The longest wait between polls, in milliseconds. */
   pollEvery?: number | undefined;
@@ -40,6 +40,7 @@ export interface AgentOptions {
   fetch?: Fetch | undefined;
   /** Gives each tool its skill's own schema, where the card has one. */
   typed?: boolean | undefined;
+  /** A person is asked before each call that a model makes. `toolkit.execute` asks nobody. */
   requiresApproval?: boolean | undefined;
   /** Whose credential store `${credential:key}` reads. The global one by default. */
   registry?: ServiceRegistry | undefined;

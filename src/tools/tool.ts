@@ -55,6 +55,7 @@ export interface Tool<Result = unknown> {
 export interface ToolResult {
   output: string;
   isError: boolean;
+  /** For an agent's skill, `state` is its task's state, such as `input_required`, or else `timeout` or `error`. */
   metadata: JsonObject;
 }
 

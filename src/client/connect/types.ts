@@ -64,7 +64,10 @@ export interface SkillClient<Input, Output> {
   answer(asked: AskedQuestion, content: JsonObject | string, options?: CallOptions): Promise<Output>;
   /** Tells the agent no. If it has no way to be told, its task is canceled. */
   decline(asked: AskedQuestion, options?: CallOptions): Promise<Output>;
-  /** Waits for a task, through any authorization. A timeout or an abort ends the wait, and leaves the task as it is. */
+  /**
+   * Waits for a task, through any authorization. A timeout or an abort ends the wait, and leaves the task as it is.
+   * A timeout throws `AuthRequiredError` if the task is still in that state, and otherwise `AgentTimeoutError`.
+   */
   wait(task: { taskId: string }, options?: Pick<CallOptions, "signal">): Promise<Output>;
 }
 

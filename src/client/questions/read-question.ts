@@ -22,6 +22,7 @@ export interface AskedItem extends Pick<Item, "id" | "kind" | "refusal"> {
 
 /**
  * A peer's question. It is plain JSON, so it can be stored, and answered by another process.
+ * A question in words has the field `answer`. Several questions at once number their fields: `approved_2`.
  *
  * @example const question: PeerQuestion | undefined = (await remote.send({ text: "Refund A-17." })).question;
  */

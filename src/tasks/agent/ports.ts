@@ -26,15 +26,18 @@ export type AgentTaskInput<Tools extends AnyTools = readonly ToolEntry[]> = {
   toolChoice?: "auto" | "required" | undefined;
   /** How many characters of a tool's result the model reads. The default is 100,000. */
   maxToolOutput?: number | undefined;
-  /** The conversation before this turn. */
+  /** The conversation before this turn. A served agent adds its context's turns after these. */
   messages?: readonly ModelMessage[] | undefined;
   temperature?: number | undefined;
+  /** For each call of the model. */
   maxTokens?: number | undefined;
+  /** How many times the model may be called in one turn. The default is 8. */
   maxRounds?: number | undefined;
-  /** Which tool calls a person is asked about: those that require it, all, or none. */
+  /** Which tool calls a person is asked about: those that require it (the default), all, or none. */
   approval?: "required" | "always" | "never" | undefined;
   /** A JSON Schema, or a Standard Schema such as zod's. */
   outputSchema?: object | undefined;
+  /** The AI SDK's. A model given by name reads `{ openaiCompatible: { … } }`, and passes unknown fields on. */
   providerOptions?: ProviderOptions | undefined;
 };
 
@@ -60,7 +63,7 @@ export type AgentTaskOutput<Answer = JsonObject> = {
   stopReason: StopReason;
   /** The answer, where an `outputSchema` was given and the model answered. */
   object?: Answer;
-  /** The tokens of all rounds, if the model's server counts them. */
+  /** The tokens of all rounds, if the model's server counted every round. */
   tokens?: TokenCount;
 };
 

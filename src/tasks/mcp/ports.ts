@@ -20,7 +20,8 @@ export type McpToolConfig = TaskConfig &
   };
 
 /**
- * What an `McpToolTask` gives, beside the fields of the tool's output schema.
+ * What an `McpToolTask` gives, beside the fields of the tool's output schema. `data` is the structured content.
+ * `files` has images, audio, binary resources and links. A link is never fetched.
  *
  * @example const { text, data, files }: McpToolOutput = await node.run({ order: "A-17" });
  */

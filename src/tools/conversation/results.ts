@@ -7,8 +7,9 @@ export interface ConversationReply {
   agent_response: string;
   /** `null` where the peer named no context, so there is nothing to continue. */
   conversation_id: string | null;
-  /** `completed`, `input_required`, `failed`, … */
+  /** `completed`, `input_required`, `failed`, … A bare message counts as `input_required`. */
   task_state: string;
+  /** Set if the agent answered under another id. */
   note?: string;
 }
 
@@ -18,6 +19,7 @@ export interface ConversationReply {
  * @example const mustStartAnew = ({ error }: ConversationFailure) => error === "conversation_closed";
  */
 export interface ConversationFailure {
+  /** After `request_failed`, the state is unchanged. */
   error: "invalid_arguments" | "conversation_closed" | "request_failed";
   conversation_id: string | null;
   message: string;

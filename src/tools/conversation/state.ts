@@ -10,6 +10,7 @@ import { ConfigError } from "../../util/errors/index.ts";
 export interface Conversation {
   /** The task that the next message goes to, where there is one. */
   task_id: string | null;
+  /** If the agent's context id is its task id, the conversation closes when that task ends. */
   state: "open" | "closed";
   /** A counter: the highest was used last. */
   last_used: number;

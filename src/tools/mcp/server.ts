@@ -25,7 +25,7 @@ export type McpServer = {
   mcp: string | McpCommand;
   headers?: Record<string, string> | undefined;
   oauth?: OAuthClientCredentials | undefined;
-  /** Milliseconds for one call. */
+  /** Milliseconds for one call; 300,000 by default. The list of tools gets at most 10 s, or 60 s from a command. */
   timeout?: number | undefined;
 };
 
@@ -39,6 +39,7 @@ export type McpTools = McpServer & {
   name?: string | undefined;
   /** Leaves out every other tool. */
   only?: string[] | undefined;
+  /** A person is asked before each call of these tools, or with `true`, of any. */
   requiresApproval?: boolean | string[] | undefined;
   /** A call that was under way at a crash may run again. The server's own hints are not trusted with this. */
   idempotent?: boolean | string[] | undefined;

@@ -35,6 +35,8 @@ export interface UiPathAgentToolOptions extends ConversationToolOptions {
 /**
  * A conversation tool for a UiPath conversational agent, which is looked up on first use. It reads `UIPATH_URL`,
  * `UIPATH_ACCESS_TOKEN` and `UIPATH_FOLDER_PATH`, or else `UIPATH_FOLDER_KEY`.
+ * `UIPATH_SERVICE_URL_AGENTHUB` and `UIPATH_SERVICE_URL_ORCHESTRATOR` reach a service directly, with `UIPATH_TENANT_ID`
+ * and `UIPATH_ORGANIZATION_ID` as headers.
  *
  * @example
  * const helpdesk = uipathAgentTool({ name: "helpdesk", processName: "Helpdesk Agent" });
