@@ -20,7 +20,7 @@ import { askPerson } from "./ask.ts";
 import { type ObservedAttempt, observeAttempt } from "./attempt-telemetry.ts";
 import type { RunContext } from "./context.ts";
 import { FunctionSteps } from "./function-steps.ts";
-import { planStart, retryTime, withFailedAttempt } from "./start-rules.ts";
+import { notRetried, planStart, retryTime, withFailedAttempt } from "./start-rules.ts";
 import type { OpenStep, Work } from "./work.ts";
 
 /** Takes one step from its stored record, through its attempts, to its end. */
@@ -49,7 +49,6 @@ export class Attempts implements OpenStep, ObservedAttempt {
     this.path = path;
     this.#policy = policy;
     this.#parent = parent;
-    this.#epoch = parent ? parent.#epoch + (parent.#record.failures ?? 0) : 0;
     this.#record = run.log?.get(path || FUNCTION_PATH) ?? {
       path: path || FUNCTION_PATH,
       type,
@@ -58,6 +57,9 @@ export class Attempts implements OpenStep, ObservedAttempt {
       startedAt: Date.now(),
       startedAfter: policy.isInner ? run.log?.endCount : undefined,
     };
+    const { state, epoch = 0 } = this.#record;
+    // A container that has completed keeps the failures inside it, since later steps were given its result.
+    this.#epoch = state === "completed" || !parent ? epoch : parent.#epoch + (parent.#record.failures ?? 0);
   }
 
   get record(): StepRecord {
@@ -221,6 +223,10 @@ export class Attempts implements OpenStep, ObservedAttempt {
     if (!this.#record.isResumable) this.#write({ isResumable: true, isOnce: undefined });
   }
 
+  markFinal(): void {
+    if (!this.#record.isFinal) this.#write({ isFinal: true });
+  }
+
   stopWaiting(): void {
     this.#isUnwanted = true;
     if (this.#blockers > 0) this.abort();
@@ -272,8 +278,8 @@ export class Attempts implements OpenStep, ObservedAttempt {
   }
 
   #storedFailure(): StepError | undefined {
-    const { state, error, epoch = 0, remote } = this.#record;
-    if (state !== "failed" || !error || epoch !== this.#epoch) return undefined;
+    const { state, error, epoch = 0, remote, isFinal } = this.#record;
+    if (state !== "failed" || !error || (epoch !== this.#epoch && !isFinal)) return undefined;
     return new StepError(error.path, errorFrom(error), remote?.url);
   }
 
@@ -328,6 +334,10 @@ export class Attempts implements OpenStep, ObservedAttempt {
         const { attempts = 1, delay = 1000 } = this.#policy.retry ?? {};
         const failures = (this.#record.failures ?? 0) + 1;
         if (this.#isAborted || failures >= attempts || isFatal(cause)) throw cause;
+        if (this.#record.isFinal) {
+          this.#run.logger?.warn(notRetried(this.path), { taskId: this.#run.id });
+          throw cause;
+        }
         // The aborted steps of this attempt must not overlap with those of the next.
         if (this.#inner?.size) await new Promise<void>((resolve) => (this.#onInnerEnded = resolve));
         const error = this.#storedError(work, work.errorFor(cause));
@@ -393,7 +403,7 @@ export class Attempts implements OpenStep, ObservedAttempt {
     const isAtFault = !this.#isAborted || this.#run.fatalError?.cause === error.cause;
     if (this.#record.attempt === 0 && !isAtFault) return;
     // The record of a step that completed is kept, since it says that the effect happened.
-    if (this.#record.state === "completed" && this.#policy.kind !== "afresh") return;
+    if (this.#record.state === "completed" && (this.#policy.kind !== "afresh" || !isAtFault)) return;
     const fields: Partial<StepRecord> = isAtFault
       ? { state: "failed", error: this.#storedError(work, error) }
       : { state: "canceled" };

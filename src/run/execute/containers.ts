@@ -110,8 +110,16 @@ class FallbackRunner extends FallbackTaskRunner {
 
   protected override executeTask(input: TaskInput, context: TaskRunContext): Promise<TaskOutput | undefined> {
     const step = stepOf(this.task) as Step;
+    const failed: Step[] = [];
+    const attempt = (alternative: Step, ports: TaskInput): Promise<TaskOutput> =>
+      alternative.run(ports).catch((error) => {
+        // One that was cut off may have taken effect, so a retry must come to it again, and not end at an earlier one.
+        if (alternative.scope.isAborted) for (const earlier of failed) earlier.keepFailure();
+        else failed.push(alternative);
+        throw error;
+      });
     for (const node of this.task.subGraph.getTasks()) {
-      node.run = (ports = {}) => step.inside({}, (scope) => new Step(node, scope).run(ports));
+      node.run = (ports = {}) => step.inside({}, (scope) => attempt(new Step(node, scope), ports));
     }
     return super.executeTask(input, context);
   }

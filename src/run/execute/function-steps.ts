@@ -57,6 +57,8 @@ export class FunctionSteps implements FunctionJournal {
   readonly #open = new Map<OpenStep, { isQuestion: boolean; ended: Promise<unknown> }>();
   /** The step behind each error that the function was given. */
   readonly #faults = new WeakMap<object, StepError>();
+  /** The steps whose errors the function has been given, until it takes its next step. */
+  readonly #failed: OpenStep[] = [];
   #hasFailed = false;
 
   constructor(owner: OpenStep, run: RunContext, policy: Policy, source: string) {
@@ -98,6 +100,9 @@ export class FunctionSteps implements FunctionJournal {
 
   step(name: string, step: FunctionStep, work: (journal: StepJournal) => Promise<JsonObject>): Promise<JsonObject> {
     if (step.type !== "memory") this.#owner.markResumable();
+    // This step may undo earlier ones, which a retry would replay as done.
+    if (step.type === "step" && this.#failed.length > 0)
+      for (const each of [this.#owner, ...this.#failed.splice(0)]) each.markFinal();
     const inner = this.#owner.inner(name, step.type, policyOf(step, this.#policy));
     const ended = this.#take(inner, step, work).finally(() => this.#open.delete(inner));
     this.#open.set(inner, { isQuestion: step.message !== undefined, ended });
@@ -164,7 +169,10 @@ export class FunctionSteps implements FunctionJournal {
     waits.addBusy(1);
     await this.#order.wait(inner.record.endedAs ?? 0, inner.endStored);
     waits.addBusy(-1);
-    return running.catch((fault: StepError) => Promise.reject(this.#copyOf(fault, inner.record)));
+    return running.catch((fault: StepError) => {
+      this.#failed.push(inner);
+      throw this.#copyOf(fault, inner.record);
+    });
   }
 
   #copyOf(fault: StepError, record: StepRecord): Error {

@@ -44,6 +44,7 @@ export function schedule(graph: TaskGraph, scope: Scope, input: JsonObject): Pro
         (error: StepError) => {
           const isErrorWire = (wire: Dataflow): boolean => wire.sourceTaskPortId === ERROR_PORT;
           if (scope.isAborted || !wiresOutOf(node).some(isErrorWire)) throw error;
+          step.keepFailure();
           settle(node, { [ERROR_PORT]: step.errorOutput(error) }, isErrorWire);
         },
       )

@@ -48,6 +48,9 @@ export function planStart(record: StepRecord, { kind, isInner, epoch, isCancelin
   if (wasUnderWay && kind === "once") {
     throw new InterruptedError("It was under way when its server stopped, and may or may not have taken effect.");
   }
+  if (isNewEpoch && record.isFinal) {
+    throw new InterruptedError("It was stopped in an earlier attempt, and may have undone some of its steps by then.");
+  }
   const wasCutOff = kind === "once" ? isInner || state === "canceled" : record.isOnce && state === "canceled";
   if (isNewEpoch && attempt > 0 && wasCutOff) {
     throw new InterruptedError("It was stopped in an earlier attempt, and may or may not have taken effect.");
@@ -69,6 +72,14 @@ export function planStart(record: StepRecord, { kind, isInner, epoch, isCancelin
     endedAt: undefined,
   };
   return { action: "begin", fields };
+}
+
+/** Why a function's `retry` was not used. */
+export function notRetried(path: string): string {
+  return (
+    `"${path}" is not retried. After one of its steps failed, another ran, and may have undone earlier steps. ` +
+    'Put "retry" on the step that fails.'
+  );
 }
 
 /** When to try again, after `failures` failed attempts. The jitter keeps steps that failed together apart. */

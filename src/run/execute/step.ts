@@ -162,6 +162,11 @@ export class Step implements Work {
     this.node.abort();
   }
 
+  /** Other nodes act on this step's failure, so the retry of a container around it must not take that back. */
+  keepFailure(): void {
+    if (this.scope.container) this.#attempts.markFinal();
+  }
+
   /** What an `[error]` wire gets for this failure. */
   errorOutput({ cause }: StepError): unknown {
     return this.#attempts.record.error?.wired ?? this.wired(cause);

@@ -36,6 +36,8 @@ export interface OpenStep extends StepJournal {
   amend(fields: Pick<StepRecord, "parsed" | "digest" | "code" | "enteredAfter">): void;
   /** From now on, a crash or a park enters the step again. */
   markResumable(): void;
+  /** From now on, no `retry` policy starts the step again, neither its own nor a container's. */
+  markFinal(): void;
   /** Lets an attempt that is under way end, and aborts the step at any wait. */
   stopWaiting(): void;
   abort(): void;

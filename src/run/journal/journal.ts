@@ -58,6 +58,8 @@ export interface StepRecord {
   readonly isRetried?: boolean;
   /** The step may have an effect, and is not safe to repeat. */
   readonly isOnce?: boolean;
+  /** Later steps have acted on this step's failure, or on one inside it, so no `retry` policy starts it again. */
+  readonly isFinal?: boolean;
   /** The node did not run: the host gave its output. */
   readonly isGiven?: boolean;
   /** A function has begun a step, so it is written to be entered again. */
