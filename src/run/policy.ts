@@ -11,6 +11,8 @@ import { isBoundary } from "./topology.ts";
 export const extrasSchema = z.looseObject({
   ...policyFields,
   onItemError: z.enum(["stop", "collect"]).optional(),
+  onMissingValue: z.enum(["omit", "null"]).optional(),
+  onLimit: z.enum(["continue", "fail"]).optional(),
 });
 
 export type Extras = z.input<typeof extrasSchema>;

@@ -10,6 +10,10 @@ export const ALL_PORTS = "*";
 /** A wire from this port carries the node's failure, and keeps it from failing the graph. */
 export const ERROR_PORT = "[error]";
 
+/** What a loop says of itself: whether its rounds ran out while its condition held, and how many it took. */
+export const LIMIT_PORT = "reachedLimit";
+export const ROUNDS_PORT = "_iterations";
+
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** Nobody named the node, so Workglow did. */

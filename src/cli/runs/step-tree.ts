@@ -77,6 +77,7 @@ export class TreeDrawing {
           excerpt(step.type),
           timeText(step.startedAt),
           durationText(step),
+          step.reachedLimit && "reached its limit of rounds",
           step.attempt > 1 && `attempt ${step.attempt}`,
         )
       : "";

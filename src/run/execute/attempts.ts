@@ -215,7 +215,7 @@ export class Attempts implements OpenStep, ObservedAttempt {
     return new Attempts(this.#run, (this.path && `${this.path}/`) + escapeSeparators(name, true), type, policy, this);
   }
 
-  amend(fields: Pick<StepRecord, "parsed" | "digest" | "code" | "enteredAfter">): void {
+  amend(fields: Parameters<OpenStep["amend"]>[0]): void {
     this.#record = { ...this.#record, ...fields };
   }
 

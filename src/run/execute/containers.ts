@@ -3,11 +3,8 @@ import {
   FallbackTaskRunner,
   type GraphAsTask,
   type IExecuteContext,
-  type ITask,
-  type IterationAnalysisResult,
   IteratorTaskRunner,
-  MapTask,
-  resolveIterationBound,
+  type MapTask,
   type StreamEvent,
   type TaskInput,
   type TaskOutput,
@@ -15,20 +12,10 @@ import {
 } from "@workglow/task-graph";
 import type { DataPortSchema } from "@workglow/util/schema";
 import { portsOf, requiredOf } from "../../util/binding/port-schema.ts";
-import { CallerError, StepError } from "../errors.ts";
-import { DEFAULT_CONCURRENCY, MAX_ITEMS } from "../limits.ts";
-import { extrasOf } from "../policy.ts";
 import type { TaskClass } from "../spec.ts";
 import { isOpen, resultNodesOf, rootsOf } from "../topology.ts";
-import type { Body } from "./body.ts";
-import { ListAlignment } from "./list-alignment.ts";
-import { type Scope, Step, stepOf } from "./step.ts";
-
-interface ItemError {
-  index: number;
-  code: string;
-  message: string;
-}
+import { collectsErrors, keepsPositions, MapRunner } from "./map-runner.ts";
+import { Step, stepOf } from "./step.ts";
 
 const ERRORS_PORT = {
   type: "array",
@@ -37,70 +24,6 @@ const ERRORS_PORT = {
     properties: { index: { type: "integer" }, code: { type: "string" }, message: { type: "string" } },
   },
 } as const;
-
-const collectsErrors = (map: ITask): boolean => map instanceof MapTask && extrasOf(map).onItemError === "collect";
-
-/** Workglow's runner gives items random ids, drops their transforms, and starts more of them after a failure. */
-class MapRunner extends IteratorTaskRunner {
-  itemErrors: ItemError[] = [];
-  #completed = 0;
-  #alignment = new ListAlignment();
-
-  runBody(input: TaskInput): Promise<TaskOutput | undefined> {
-    return this.executeTask(input, this.currentCtx as TaskRunContext);
-  }
-
-  protected override executeTask(input: TaskInput, context: TaskRunContext): Promise<TaskOutput | undefined> {
-    // Workglow would run the first `maxIterations` items, and drop the rest.
-    const count = this.task.analyzeIterationInput(input).iterationCount;
-    const limit = Math.min(resolveIterationBound(this.task.config.maxIterations), MAX_ITEMS);
-    if (count > limit) throw new CallerError(`A list has ${count} items, and the limit is ${limit}.`, "too_many_items");
-    stepOf(this.task)?.countItems(count);
-    this.#completed = 0;
-    this.#alignment = new ListAlignment();
-    this.itemErrors = [];
-    const output = super.executeTask(input, context);
-    if (!collectsErrors(this.task)) return output;
-    return output.then((ports) => ({ ...ports, errors: this.itemErrors.sort((a, b) => a.index - b.index) }));
-  }
-
-  protected override executeBatch(indices: number[], analysis: IterationAnalysisResult, count: number) {
-    return super.executeBatch(indices, analysis, count, this.task.concurrencyLimit ?? DEFAULT_CONCURRENCY);
-  }
-
-  protected override executeSubgraphIteration(input: TaskInput, index: number, count: number) {
-    const body = this.task.subGraph as Body;
-    return (stepOf(this.task) as Step).inside({ index, isItem: true }, async (scope) => {
-      const results = await body
-        .copy()
-        .runIn<TaskOutput>(scope, input)
-        .catch((error) => this.#collect(error, index, scope));
-      await this.handleProgress((100 * ++this.#completed) / count, `${this.#completed} of ${count} items`);
-      // Workglow leaves out an item with no result.
-      if (!results?.length) return collectsErrors(this.task) ? {} : undefined;
-      const output = body.mergeExecuteOutputsToRunOutput(results, this.task.compoundMerge) as TaskOutput;
-      if (this.task instanceof MapTask && !collectsErrors(this.task) && this.#alignment.isBrokenBy(output)) {
-        scope.run.logger?.warn(
-          `The items of "${stepOf(this.task)?.path}" give different ports, so its lists do not line up. ` +
-            'To get null for a missing value, set onItemError: "collect".',
-        );
-      }
-      return output;
-    });
-  }
-
-  /** Throws again, unless the map collects its items' errors. */
-  #collect(error: unknown, index: number, { run }: Scope): undefined {
-    const isStopped = this.currentCtx?.abortController.signal.aborted !== false;
-    if (!collectsErrors(this.task) || isStopped || !(error instanceof StepError)) throw error;
-    const { cause } = error;
-    // The list may go to a caller, who never sees an exception's text.
-    const shown = cause instanceof CallerError ? cause : { code: "internal_error", message: "The item failed." };
-    this.itemErrors.push({ index, code: shown.code, message: shown.message });
-    run.logger?.warn(error.message);
-    return undefined;
-  }
-}
 
 /** Workglow's runner calls each alternative's `run`, with neither the run's signal nor its registry. */
 class FallbackRunner extends FallbackTaskRunner {
@@ -168,23 +91,23 @@ function extend(Base: typeof GraphAsTask): TaskClass {
       )
         return { type: "object", properties: Object(output.outputSchema()).properties, additionalProperties: false };
       const schema = super.outputSchema();
-      if (!this.config || !collectsErrors(this) || typeof schema !== "object") return schema;
+      if (!this.config || !keepsPositions(this) || typeof schema !== "object") return schema;
       const nullable = [...portsOf(schema)].map(([name, port]) => [
         name,
         { type: "array", items: { anyOf: [port.items ?? {}, { type: "null" }] } },
       ]);
-      return { ...schema, properties: { ...Object.fromEntries(nullable), errors: ERRORS_PORT } };
+      const errors = collectsErrors(this) && { errors: ERRORS_PORT };
+      return { ...schema, properties: { ...Object.fromEntries(nullable), ...errors } };
     }
 
-    /** A map's. If it collects errors, a failed or skipped item leaves `null`, so that the others keep their positions. */
+    /** A map's. If its items keep their positions, each missing value is `null`. */
     collectResults(results: TaskOutput[]): TaskOutput {
       const collect = (Base.prototype as unknown as MapTask).collectResults;
-      if (!collectsErrors(this)) return collect.call(this, results);
-      const names = [...portsOf(super.outputSchema()).keys(), ...new Set(results.flatMap(Object.keys))];
-      const nulls = Object.fromEntries(names.map((name) => [name, null]));
+      if (!keepsPositions(this)) return collect.call(this, results);
+      const ports = [...new Set([...portsOf(super.outputSchema()).keys(), ...results.flatMap(Object.keys)])];
       return collect.call(
         this,
-        results.map((result) => ({ ...nulls, ...result })),
+        results.map((result) => Object.fromEntries(ports.map((port) => [port, result[port] ?? null]))),
       );
     }
 

@@ -5,17 +5,29 @@ import type { JsonObject } from "../../util/json.ts";
  * `b`, and another only `a`, the same index in both lists is no longer the same item.
  */
 export class ListAlignment {
-  /** For each port, all the ports of the first item that gave it. */
-  readonly #company = new Map<string, string>();
-  #isBroken = false;
+  /** Each set of ports that some item gave. */
+  readonly #shapes = new Map<string, string[]>();
 
-  /** True for the first item that puts the lists out of line. */
-  isBrokenBy(result: JsonObject): boolean {
-    if (this.#isBroken) return false;
+  add(result: JsonObject): void {
     const ports = Object.keys(result).filter((port) => result[port] !== undefined);
-    const company = JSON.stringify(ports.sort());
-    for (const port of ports) if (!this.#company.has(port)) this.#company.set(port, company);
-    this.#isBroken = ports.some((port) => this.#company.get(port) !== company);
-    return this.#isBroken;
+    this.#shapes.set(JSON.stringify(ports.sort()), ports);
+  }
+
+  /** Two ports that one item gave together and another did not, among those that `counts` accepts. */
+  misaligned(counts: (port: string) => boolean = () => true): [string, string] | undefined {
+    const company = new Map<string, Set<string>>();
+    for (const shape of this.#shapes.values()) {
+      const ports = new Set(shape.filter(counts));
+      const compared = new Set<Set<string>>();
+      for (const port of ports) {
+        const earlier = company.get(port);
+        if (!earlier) company.set(port, ports);
+        if (!earlier || compared.has(earlier)) continue;
+        compared.add(earlier);
+        const other = [...ports, ...earlier].find((each) => ports.has(each) !== earlier.has(each));
+        if (other !== undefined) return [port, other];
+      }
+    }
+    return undefined;
   }
 }

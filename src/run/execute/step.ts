@@ -6,6 +6,7 @@ import {
   type StreamEvent,
   TaskAbortedError,
   TaskTimeoutError,
+  WhileTask,
 } from "@workglow/task-graph";
 import { ModelTask } from "../../tasks/agent/model-task.ts";
 import { FunctionTask } from "../../tasks/function/function-task.ts";
@@ -22,6 +23,7 @@ import { isQuestionNode, policyOf } from "../policy.ts";
 import { isModelAgent } from "../topology.ts";
 import { Attempts } from "./attempts.ts";
 import type { RunContext } from "./context.ts";
+import { endLoop } from "./loop-end.ts";
 import { questionRouteOf } from "./question-route.ts";
 import { RunRegistry } from "./registry.ts";
 import { watchingWire } from "./wire-scope.ts";
@@ -156,6 +158,13 @@ export class Step implements Work {
     this.#attempts.countItems(items);
   }
 
+  /** Records that a loop's rounds ran out. False if a resumed run has done so before. */
+  noteLimit(): boolean {
+    const isNew = !this.#attempts.record.reachedLimit;
+    this.#attempts.amend({ reachedLimit: true });
+    return isNew;
+  }
+
   abort(): void {
     this.#attempts.abort();
     this.#abortInner();
@@ -193,7 +202,7 @@ export class Step implements Work {
       // A stream that has no `finish` event leaves its text out of the output.
       for (const [port, text] of Object.entries(this.#streamed)) output[port] ??= text;
       if (isModelAgent(node) && output.stopReason === "max_rounds") throw roundLimitError();
-      return output;
+      return node instanceof WhileTask ? endLoop(this, node, output) : output;
     } finally {
       this.#abortInner();
       this.noteSecrets();

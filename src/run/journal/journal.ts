@@ -48,6 +48,8 @@ export interface StepRecord {
   readonly taken?: readonly string[];
   /** How long a map's list is. */
   readonly items?: number;
+  /** A loop's rounds ran out while its condition held. */
+  readonly reachedLimit?: true;
   /** How often the containers around the step had been retried. A failure counts only within its own epoch. */
   readonly epoch?: number;
   /** When the next attempt is due, after an error. */

@@ -1,6 +1,6 @@
 // What would make a node fail, or do the wrong thing, on every run.
 
-import { type ITask, MapTask, Task } from "@workglow/task-graph";
+import { type ITask, MapTask, Task, WhileTask } from "@workglow/task-graph";
 import { ModelTask } from "../../tasks/agent/model-task.ts";
 import { isToolSet } from "../../tasks/agent/tool-set.ts";
 import { FunctionTask } from "../../tasks/function/function-task.ts";
@@ -48,13 +48,23 @@ export function unsetPorts(node: ITask, saved: JsonObject = {}): string[] {
   });
 }
 
+/** The policies that only one kind of node has. */
+const OWNERS = [
+  ["onItemError", MapTask, "map"],
+  ["onMissingValue", MapTask, "map"],
+  ["onLimit", WhileTask, "loop"],
+] as const;
+
 /** A misspelt or misplaced policy would otherwise be ignored. */
 export function policyMistakes(node: ITask, at: string): Mistake[] {
   const field = `${at}config.extras`;
   if (!node.config.extras) return [];
   try {
-    const isMisplaced = checkShape(extrasSchema, node.config.extras, "").onItemError && !(node instanceof MapTask);
-    return isMisplaced ? [{ field: `${field}.onItemError`, problem: "is for a map only. Remove it." }] : [];
+    const extras = checkShape(extrasSchema, node.config.extras, "");
+    return OWNERS.filter(([key, Owner]) => extras[key] && !(node instanceof Owner)).map(([key, , word]) => ({
+      field: `${field}.${key}`,
+      problem: `is for a ${word} only. Remove it.`,
+    }));
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
     return error.mistakes.map((mistake) => ({ ...mistake, field: `${field}.${mistake.field}` }));

@@ -1,7 +1,7 @@
 // The output ports that a node really has. Input nodes, delays, conditions and containers declare too few.
-import { type ConditionalTask, GraphAsTask, type ITask, MapTask } from "@workglow/task-graph";
+import { type ConditionalTask, GraphAsTask, type ITask, MapTask, WhileTask } from "@workglow/task-graph";
 import { isSavedCondition, WAY_PORT, waysOf } from "../conditions.ts";
-import { ALL_PORTS, isFunction, isOpen, isPassthrough, resultNodesOf, type Socket, wiresInto } from "../topology.ts";
+import { ALL_PORTS, isFunction, isOpen, isPassthrough, LIMIT_PORT, ROUNDS_PORT, resultNodesOf, type Socket, wiresInto } from "../topology.ts";
 import { addPort, type PortSet, portSetOf } from "./port-set.ts";
 
 /** The ports that wires bring into a node. None is required: a wire may be on a way that is not taken. */
@@ -26,8 +26,8 @@ function findPortsGivenBy(node: ITask): PortSet {
     return new Map([...portsWiredInto(node)].flatMap(([name, port]) => ways.map((way) => [`${name}_${way}`, port])));
   }
   const declared = portSetOf(node.outputSchema());
-  // A loop declares its count of rounds, and never gives it.
-  if (node.hasChildren()) declared.delete("_iterations");
+  // A loop declares its count of rounds, but gives it only to a wire.
+  if (node.hasChildren()) declared.delete(ROUNDS_PORT);
   const isOnlyErrors = node instanceof MapTask && declared.size === 1 && declared.has("errors");
   if (declared.size > 0 && !isOnlyErrors) return declared;
   if (node.hasChildren()) {
@@ -70,8 +70,9 @@ export function receives({ node, port }: Socket): boolean {
 /** Whether a node may give a value on this port. */
 export function gives({ node, port }: Socket): boolean {
   if (portsGivenBy(node).has(port)) return true;
+  if (node instanceof WhileTask && port === LIMIT_PORT) return true;
   if (node.hasChildren())
-    return port === "_iterations" || resultNodesOf(node.subGraph).some((last) => gives({ node: last, port }));
+    return port === ROUNDS_PORT || resultNodesOf(node.subGraph).some((last) => gives({ node: last, port }));
   if (isSavedCondition(node)) {
     const [, name, way = ""] = WAY_PORT.exec(port) ?? [];
     const isWay = waysOf(node as ConditionalTask).has(way) || !("conditionConfig" in node.config);

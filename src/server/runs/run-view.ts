@@ -48,6 +48,8 @@ export interface RunStep {
   taken?: readonly string[];
   /** How long a map's list is. */
   items?: number;
+  /** A loop ended at its `maxIterations`, while its condition still held. */
+  reachedLimit?: true;
   /** The node did not run: its output was given to `start` or `retry`. */
   given?: true;
   input?: JsonObject;
@@ -143,6 +145,7 @@ function stepOf(record: StepRecord, { values }: StoredJournal, hasRunEnded: bool
     tokens: record.tokens,
     taken: record.taken,
     items: record.items,
+    reachedLimit: record.reachedLimit,
     given: record.isGiven || undefined,
     input: input && decodePorts(input, values),
     output: output && decodePorts(output, values),

@@ -100,7 +100,7 @@ export function portsOfTask(node: GraphNode, shape: Shape, wiredIn: string[], wi
   const hasInput = node.subgraph?.tasks.some(({ type }) => type === INPUT_TYPE);
   return {
     inputs: { ...inputs, open: hasInput || inputs.open },
-    // A loop declares its count of rounds, and never gives it.
+    // A loop declares its count of rounds, but gives it only to a wire.
     outputs: {
       ports: ports.filter(({ name, wired }) => wired || name !== "_iterations"),
       open: open && !shape.passesThrough,

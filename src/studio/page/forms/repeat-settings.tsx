@@ -10,6 +10,8 @@ import { NodeField } from "./node-field.tsx";
 
 const COUNT = { type: "integer", minimum: 1 };
 const ON_ITEM_ERROR = { undefined: "Default (stop)", stop: "Stop", collect: "Go on, and list it under errors" };
+const ON_MISSING_VALUE = { undefined: "Default (leave it out, and warn)", omit: "Leave it out", null: "Put null there" };
+const ON_LIMIT = { undefined: "Default (go on, and warn)", continue: "Go on", fail: "Fail" };
 const LOOP_FIELDS = {
   field: "config.conditionField",
   operator: "config.conditionOperator",
@@ -38,6 +40,13 @@ export function ForEachSettings({ view: { node } }: { view: NodeView }): ReactNo
         schema={{ enum: ["stop", "collect"] }}
         words={ON_ITEM_ERROR}
       />
+      <NodeField
+        node={node}
+        path={["config", "extras", "onMissingValue"]}
+        label="If a value is missing"
+        schema={{ enum: ["omit", "null"] }}
+        words={ON_MISSING_VALUE}
+      />
     </Section>
   );
 }
@@ -53,6 +62,13 @@ export function LoopSettings({ view: { node, outputs } }: { view: NodeView }): R
       />
       <p className="hint">Tested on each round's outputs, which are the next round's inputs.</p>
       <NodeField node={node} path={["config", "maxIterations"]} label="Most rounds" schema={limitOf(node, "")} />
+      <NodeField
+        node={node}
+        path={["config", "extras", "onLimit"]}
+        label="If they run out"
+        schema={{ enum: ["continue", "fail"] }}
+        words={ON_LIMIT}
+      />
     </Section>
   );
 }
