@@ -3,6 +3,7 @@ import { ToolCall } from "./call-tool.ts";
 import { mcp } from "./library.ts";
 import { McpTasks } from "./mcp-tasks.ts";
 import type { Offer, Session } from "./offer.ts";
+import { errorResult } from "./result.ts";
 import { toolOf } from "./skill-tool.ts";
 import { taskToolsOf } from "./task-tools.ts";
 
@@ -23,6 +24,12 @@ export function mcpServer(
     const skillTools = catalog.tools.map(({ name, skill }) => toolOf(name, skill));
     return { tools: [...skillTools, ...taskToolsOf(catalog).map(({ run: _, ...tool }) => tool)] };
   });
+  // The library's own parsing would leave this argument out, and the tool would run without it.
+  server.use("tools/call", async (request, context, next) =>
+    Object.hasOwn(Object(request.params?.arguments), "__proto__")
+      ? errorResult('No tool takes an argument named "__proto__". Rename it, or leave it out.')
+      : next(request, context),
+  );
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     if (!catalog.tool(params.name)) await refresh?.();
     return new ToolCall(offer, context, tasks, sessionOf?.(server, context.mcpReq.id)).run(params);

@@ -21,6 +21,19 @@ const post = ({ mcpUrl }, body, headers) =>
   fetch(mcpUrl, { method: "POST", headers: { ...HEADERS, ...headers }, body });
 const resultOf = async (response) => (await eventsOf(await response)).at(-1).result;
 
+test("an argument named __proto__ is refused by name, and nothing runs", async () => {
+  const agent = await serveAgent({ mcp: true });
+  const args = '{"prompt":"hi","__proto__":{"a":1}}';
+  const meta =
+    '{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}';
+  const headers = { "mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": "echo" };
+  const modern = (await (await post(agent, calling("echo", args, meta), headers)).json()).result;
+  const refusal = { isError: true, content: [{ text: expect.stringContaining('"__proto__"') }] };
+  expect(await resultOf(post(agent, calling("echo", args)))).toMatchObject(refusal);
+  expect(modern).toMatchObject({ ...refusal, resultType: "complete" });
+  expect(agent.turns).toEqual([]);
+});
+
 test("a request passes the guards of the other bindings, and is logged", async () => {
   const agent = await serveAgent({ mcp: true, maxBodyBytes: 1000, operators: { maria: "maria-token" } });
   const refused = await Promise.all([
