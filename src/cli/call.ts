@@ -29,6 +29,8 @@ export interface CallOptions extends RequestFlags {
 interface Printed {
   reply: Reply;
   hasText: boolean;
+  /** The reply's text is where the user reads the command's advice. */
+  isShown: boolean;
 }
 
 /** A task that ends sooner needs no following, and its call stays quiet. */
@@ -48,13 +50,13 @@ function announce(taskId: string, printer: TextPrinter | undefined): void {
 }
 
 /** Says how the exchange ended, and how to go on from it. */
-function conclude(url: string, reply: Reply, options: CallOptions): void {
+function conclude(url: string, { reply, isShown }: Printed, options: CallOptions): void {
   const context = reply.contextId && `--context ${excerpt(reply.contextId)}`;
   if (isFailedReply(reply)) {
     note(`workglow-a2a: ${new RemoteTaskError(reply).message}`);
     process.exitCode = EXIT.failed;
   } else if (isWaitingReply(reply)) {
-    note(waitingTaskAdvice({ url, ...options }, reply));
+    note(waitingTaskAdvice({ url, ...options }, reply, isShown));
     process.exitCode = EXIT.waiting;
     return;
   }
@@ -84,13 +86,18 @@ export async function connectionOf(
   };
 }
 
-/** Sends one request, and prints the answer's text as it comes. */
-async function exchange(agent: RemoteAgent, request: ExchangeRequest, { json }: CallOptions): Promise<Printed> {
+/** Sends one request, and prints the answer's text as it comes. Progress that only repeats `said` is left out. */
+async function exchange(
+  agent: RemoteAgent,
+  request: ExchangeRequest,
+  { json }: CallOptions,
+  said?: string,
+): Promise<Printed> {
   const printer = json ? undefined : new TextPrinter();
   let announcing: ReturnType<typeof setTimeout> | undefined;
   const onEvent = (event: ExchangeEvent): void => {
     if (event.type === "task") announcing = setTimeout(announce, LONG_TASK_MS, event.taskId, printer);
-    else show(event, printer);
+    else if (event.type !== "progress" || event.text !== said) show(event, printer);
   };
   const reply = await agent.send(request, onEvent).finally(() => {
     clearTimeout(announcing);
@@ -99,7 +106,8 @@ async function exchange(agent: RemoteAgent, request: ExchangeRequest, { json }: 
   const ignored = excerpt(reply.ignoredFields?.join(", ") ?? "", 600);
   if (request.answer && ignored === "answer") note("The question was no longer open, so this answer was not used.");
   else if (ignored) note(`The agent ran without these fields: ${ignored}`);
-  return { reply, hasText: printer?.isEmpty === false };
+  const hasText = printer?.isEmpty === false;
+  return { reply, hasText, isShown: hasText && process.stdout.isTTY === true };
 }
 
 /** Follows a task through its wait for an authorization. Giving up on that cancels nothing. */
@@ -109,11 +117,11 @@ async function waitThrough(
   signal: AbortSignal,
   options: CallOptions,
 ): Promise<Printed> {
-  note(`${authorizationText(waiting.reply)}\nWaiting for it. Ctrl-C leaves the task as it is.`);
+  note(`${authorizationText(waiting.reply, waiting.isShown)}\nWaiting for it. Ctrl-C leaves the task as it is.`);
   const request = { taskId: waiting.reply.taskId, onTimeout: "leave", leaveOnAbort: () => true, signal } as const;
-  const last = await exchange(agent, request, options);
+  const last = await exchange(agent, request, options, waiting.reply.text);
   // At the timeout, a reply has only the task's ids and state.
-  return last.reply.taskState === waiting.reply.taskState ? waiting : last;
+  return last.reply.taskState === waiting.reply.taskState ? { ...waiting, isShown: true } : last;
 }
 
 async function printResult({ reply, hasText }: Printed, options: CallOptions): Promise<void> {
@@ -145,7 +153,7 @@ export async function call(url: string, words: string[], options: CallOptions): 
     const { question } = last.reply;
     if (!(asks && question)) await printResult(last, options);
     if (!asks && !options.json && question?.attachments) note(questionText({ ...question, message: "" }));
-    conclude(url, last.reply, options);
+    conclude(url, last, options);
     if (signal.aborted) process.exitCode = EXIT.interrupted;
   } catch (error) {
     if (!signal.aborted) throw withAttachHint(error);

@@ -5,6 +5,7 @@ import { closeAgents, TOKEN } from "../support/http-agent.ts";
 import { expenses, serveOperated } from "../support/operated-agent.ts";
 import { payments } from "../support/payments.ts";
 import { graphOf, ports, STRING, serveSaved } from "../support/saved-agent.ts";
+import { agentSays, answer, scriptedPeer, taskIn } from "../support/scripted-peer.ts";
 import { useTeardown } from "../support/teardown.ts";
 import { atTerminal, commandIn, noTerminal, TERMINAL } from "../support/terminal.ts";
 
@@ -65,6 +66,14 @@ describe.skipIf(noTerminal)(TERMINAL, () => {
     const bank = await keep(payments(graphOf({ ask: { ...approval, config: { extras } } })));
     const run = await keep(atTerminal([...bank.run, ...flags.flatMap((flag) => [flag, bank.at("runs.db")])]));
     expect(await run.ended).toMatchObject({ code: 0, screen: expect.stringContaining('"approved": false') });
+  });
+
+  test("call says once what authorization a task waits for", async () => {
+    const task = taskIn("AUTH_REQUIRED", {}, agentSays("Sign in at the desk."));
+    const { origin } = await keep(scriptedPeer({ on: { SendMessage: answer({ task }), GetTask: answer(task) } }));
+    const calls = [`call ${origin} --task ${task.id} --timeout 1`, `call ${origin} go < /dev/null`];
+    for (const { code, screen } of await Promise.all(calls.map(async (line) => (await keep(atTerminal(line))).ended)))
+      expect([code, screen.match(/Sign in at the desk/g)]).toEqual([3, ["Sign in at the desk"]]);
   });
 
   test("call with no terminal prints a command that asks, keeps its header, and shows no secret", async () => {

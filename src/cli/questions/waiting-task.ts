@@ -43,15 +43,17 @@ export function taskCommand(
   );
 }
 
-export function authorizationText({ text }: WaitingTask): string {
+export function authorizationText({ text }: WaitingTask, isShown: boolean): string {
+  if (isShown) return "The task waits for an authorization.";
   return `The task waits for an authorization: ${excerpt(text, 2000) || "the agent has not said whose."}`;
 }
 
-export function waitingTaskAdvice(connection: Connection, task: WaitingTask): string {
+/** With `isShown`, the user has the task's words before them already. */
+export function waitingTaskAdvice(connection: Connection, task: WaitingTask, isShown = false): string {
   const { question } = task;
   const command = taskCommand(connection, task);
   if (!question)
-    return `${authorizationText(task)}\nThis waits for the task to go on, and prints its answer:\n  ${command}`;
+    return `${authorizationText(task, isShown)}\nThis waits for the task to go on, and prints its answer:\n  ${command}`;
   const fromScript =
     question.peer.dialect === "plain" ? "From a script, add the answer as text." : answerAdvice(question.schema);
   return `The agent waits for an answer. At a terminal, this asks for it:\n  ${command}\n${fromScript}`;
