@@ -237,6 +237,19 @@ const MISTAKES = [
     /a\.m to b\.n carries nothing.*no such output/,
   ],
   ["a wire to no port", around({ a: says("x") }, "in.n > a.m"), /in\.n to a\.m carries nothing.*no such input/],
+  [
+    "a wire from a skill's port that was not saved",
+    around(
+      { ask: { type: "A2AAgentTask", defaults: { agentUrl: "http://127.0.0.1:1" } }, a: "Count" },
+      "ask.date > a.text",
+    ),
+    /ask\.date to a\.text .*config\.skillOutputSchema.*discover\(\)/,
+  ],
+  [
+    "a wire to a skill's port that was not saved",
+    around({ ask: { type: "A2AAgentTask", defaults: { agentUrl: "http://127.0.0.1:1" } } }, "in.n > ask.amount"),
+    /in\.n to ask\.amount .*config\.skillInputSchema/,
+  ],
   ["a wire from no port of a delay", around({ d: "DelayTask", a: "Twice" }, "in.n > d.n", "d.m > a.n"), /d\.m to a\.n/],
   [
     "a wire of the wrong type",

@@ -11,7 +11,9 @@ function hasReachedLimit(loop: WhileTask): boolean {
   if (loop.currentIteration < loop.maxIterations) return false;
   // A loop over lists has done its work when they end.
   const lists = Object.entries(loop.config.iterationInputConfig ?? {}).filter(([, { mode }]) => mode === "array");
-  return !lists.some(([port]) => Array.isArray(loop.runInputData[port]) && loop.runInputData[port].length === loop.maxIterations);
+  return !lists.some(
+    ([port]) => Array.isArray(loop.runInputData[port]) && loop.runInputData[port].length === loop.maxIterations,
+  );
 }
 
 /** The output of a loop that has ended. Throws if its rounds ran out, and its policy is to fail then. */

@@ -23,7 +23,8 @@ interface ItemError {
   message: string;
 }
 
-export const collectsErrors = (map: ITask): boolean => map instanceof MapTask && extrasOf(map).onItemError === "collect";
+export const collectsErrors = (map: ITask): boolean =>
+  map instanceof MapTask && extrasOf(map).onItemError === "collect";
 
 /** Whether each of a map's lists has a value for each item. */
 export const keepsPositions = (map: ITask): boolean =>

@@ -17,6 +17,23 @@ export type NameOf = (node: ITask) => string;
 
 export const quoted = (name: string): string => `"${excerpt(name, 60)}"`;
 
+/** The nodes whose ports come from a peer, and what of the peer's they stand for. */
+const DISCOVERED = new Map([
+  ["A2AAgentTask", "skill"],
+  ["McpToolTask", "tool"],
+]);
+
+/** The fix for a port that a node lacks. */
+function adviceOn(node: ITask, side: "Input" | "Output", port: string, known: string[]): string {
+  const owner = DISCOVERED.get(node.type);
+  const setting = `${owner}${side}Schema`;
+  if (!owner || Object(node.config)[setting]) return suggestName(port, known);
+  return (
+    `It has its ${owner}'s ports only if config.${setting} is set, which the node's discover() does. ` +
+    `Without that, it has: ${known.join(", ")}.`
+  );
+}
+
 /** Why a wire would carry nothing. Undefined if it is sound. */
 export function wireProblem(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): string | undefined {
   const [source, target] = [graph.getTask(wire.sourceTaskId) as ITask, graph.getTask(wire.targetTaskId) as ITask];
@@ -26,10 +43,12 @@ export function wireProblem(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): s
   const isNamed = (port: string): boolean => port !== ALL_PORTS && port !== ERROR_PORT;
   const [outputs, inputs] = [portsGivenBy(source), portsOf(target.inputSchema())];
   if (isNamed(from) && !gives({ node: source, port: from })) {
-    return problem(`${quoted(nameOf(source))} has no such output. ${suggestName(from, [...outputs.keys()])}`);
+    return problem(
+      `${quoted(nameOf(source))} has no such output. ${adviceOn(source, "Output", from, [...outputs.keys()])}`,
+    );
   }
   if (isNamed(to) && !inputs.has(to) && !isOpen(target.inputSchema()) && !buildsOwnBody(target)) {
-    return problem(`${quoted(nameOf(target))} has no such input. ${suggestName(to, [...inputs.keys()])}`);
+    return problem(`${quoted(nameOf(target))} has no such input. ${adviceOn(target, "Input", to, [...inputs.keys()])}`);
   }
   let given = outputs.get(from)?.schema ?? {};
   for (const { id, params = {} } of wire.getTransforms()) {
@@ -50,6 +69,16 @@ export function wireProblem(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): s
   return problem(
     `it brings ${describePort(given)}, and the port takes ${describePort(taken)}. Add a transform, or change a port.`,
   );
+}
+
+/** The wires that would take all the ports of a graph's input node as one object, though that node has none. */
+export function emptyWireProblems(node: ITask, nameOf: NameOf): [Dataflow, string][] {
+  const problem =
+    `The wire from ${excerpt(nameOf(node), 60)}.* carries nothing: ${quoted(nameOf(node))} has no ports. Declare them in ` +
+    'its config.inputSchema and config.outputSchema, as in { "type": "object", "properties": { "name": { "type": "string" } } }.';
+  return wiresOutOf(node)
+    .filter((wire) => wire.sourceTaskPortId === ALL_PORTS && wire.targetTaskPortId !== ALL_PORTS)
+    .map((wire) => [wire, problem]);
 }
 
 /** For each thing that a node may do, the test for the wires that are then live. One entry if it has no choice. */

@@ -11,7 +11,7 @@ import { buildGraph } from "./build.ts";
 import { checkGraph, checkResult, cycleMistakes, type Findings } from "./check-graph.ts";
 import { unsetPorts } from "./check-nodes.ts";
 import { graphSpecMistakes } from "./check-specs.ts";
-import type { NameOf } from "./check-wires.ts";
+import { emptyWireProblems, type NameOf } from "./check-wires.ts";
 import { registryFor } from "./task-classes.ts";
 
 interface Inspection {
@@ -54,6 +54,13 @@ export function inspectGraph(
   const found: Findings = { mistakes: [], warnings: [], nameOf };
   checkGraph(sample, spec, at, (node) => entries.has(node.id), found);
   checkResult(sample, at, found);
+  for (const [id, { open, withheld, takesAny }] of entries) {
+    const node = sample.getTask(id) as ITask;
+    if (node.type !== "InputTask" || takesAny || open.size + withheld.size + Object.keys(node.defaults).length > 0)
+      continue;
+    for (const [wire, problem] of emptyWireProblems(node, nameOf))
+      found.mistakes.push({ field: `${at}dataflows[${sample.getDataflows().indexOf(wire)}]`, problem });
+  }
   const needed = new Map(spec.tasks.map(({ id, defaults }) => [id, unsetPorts(sample.getTask(id) as ITask, defaults)]));
   return { spec, sample, entries, needed, found };
 }

@@ -1,7 +1,17 @@
 // The output ports that a node really has. Input nodes, delays, conditions and containers declare too few.
 import { type ConditionalTask, GraphAsTask, type ITask, MapTask, WhileTask } from "@workglow/task-graph";
 import { isSavedCondition, WAY_PORT, waysOf } from "../conditions.ts";
-import { ALL_PORTS, isFunction, isOpen, isPassthrough, LIMIT_PORT, ROUNDS_PORT, resultNodesOf, type Socket, wiresInto } from "../topology.ts";
+import {
+  ALL_PORTS,
+  isFunction,
+  isOpen,
+  isPassthrough,
+  LIMIT_PORT,
+  ROUNDS_PORT,
+  resultNodesOf,
+  type Socket,
+  wiresInto,
+} from "../topology.ts";
 import { addPort, type PortSet, portSetOf } from "./port-set.ts";
 
 /** The ports that wires bring into a node. None is required: a wire may be on a way that is not taken. */

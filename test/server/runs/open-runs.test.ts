@@ -477,3 +477,15 @@ stores.describeDatabases("after a restart", (create) => {
     expect(JSON.stringify(tables)).not.toContain("sk-live");
   });
 });
+
+test("a wire of all ports from an input node that has none says how to declare them, and then it works", async () => {
+  const runs = await openRuns({});
+  const text = { type: "TemplateTask", defaults: { template: "Hi {{name}}" } };
+  const start = (input) => runs.start(graphOf({ in: input, text }, "in.* > text.values"), { name: "Ana" });
+  const refusal = await start("InputTask").catch((error) => error.message);
+  expect(refusal).toMatch(/in\.\* carries nothing.*Declare them in its config\.inputSchema and config\.outputSchema/);
+  const schema = JSON.parse(/\{.*\}/.exec(refusal)[0]);
+  const { id } = await start({ type: "InputTask", config: { inputSchema: schema, outputSchema: schema } });
+  expect((await runs.wait(id)).output).toEqual({ result: "Hi Ana" });
+  await runs.close();
+});

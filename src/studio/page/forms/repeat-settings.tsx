@@ -10,7 +10,11 @@ import { NodeField } from "./node-field.tsx";
 
 const COUNT = { type: "integer", minimum: 1 };
 const ON_ITEM_ERROR = { undefined: "Default (stop)", stop: "Stop", collect: "Go on, and list it under errors" };
-const ON_MISSING_VALUE = { undefined: "Default (leave it out, and warn)", omit: "Leave it out", null: "Put null there" };
+const ON_MISSING_VALUE = {
+  undefined: "Default (leave it out, and warn)",
+  omit: "Leave it out",
+  null: "Put null there",
+};
 const ON_LIMIT = { undefined: "Default (go on, and warn)", continue: "Go on", fail: "Fail" };
 const LOOP_FIELDS = {
   field: "config.conditionField",
