@@ -71,7 +71,7 @@ function withAttachHint(error: unknown): unknown {
   return error;
 }
 
-export async function connectionOf(
+export async function clientOptionsOf(
   url: string,
   { endpoint, timeout, blocking, transport, header, trust }: CallOptions,
 ): Promise<Omit<RemoteAgentOptions, "url">> {
@@ -133,7 +133,7 @@ async function printResult({ reply, hasText }: Printed, options: CallOptions): P
 }
 
 export async function call(url: string, words: string[], options: CallOptions): Promise<void> {
-  const agent = new RemoteAgent({ url, ...(await connectionOf(url, options)) });
+  const agent = new RemoteAgent({ url, ...(await clientOptionsOf(url, options)) });
   const request = await requestOf(agent, words, options);
   const signal = interruption();
   const asks = hasTerminal() && !options.json;

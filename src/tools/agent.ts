@@ -139,7 +139,7 @@ export async function cardOf(reference: AgentReference, signal?: AbortSignal): P
 /** The same for an agent's base URL, with or without a slash, and for its card's URL. It holds no secret. */
 export function agentKey({ card }: AgentReference): string {
   const base = card.replace(/\/\.well-known\/agent(-card)?\.json$/, "").replace(/\/$/, "");
-  const shown = withoutSecrets(base);
+  const shown = bareUrl(base);
   return shown === base ? base : `${shown}#${digest(base)}`;
 }
 
@@ -150,9 +150,9 @@ export function identityOf({ name, interfaces: [first] }: CardInfo): string {
 
 /** An agent's URL for a log: unexpanded, and without the parts that may hold a secret. */
 export function agentLabel({ card }: AgentReference): string {
-  return excerpt(withoutSecrets(card));
+  return excerpt(bareUrl(card));
 }
 
-function withoutSecrets(url: string): string {
+function bareUrl(url: string): string {
   return url.replace(/^([^/]*\/\/)?[^/]*@/, "$1").replace(/[?#].*/s, "");
 }

@@ -4,7 +4,7 @@ import { registerA2ATasks } from "../../tasks/register.ts";
 import { RemoteAgent } from "../../tools/remote-agent.ts";
 import { portsOf } from "../../util/binding/port-schema.ts";
 import type { JsonObject } from "../../util/json.ts";
-import { type CallOptions, connectionOf } from "../call.ts";
+import { type CallOptions, clientOptionsOf } from "../call.ts";
 import { hasTerminal } from "../questions/input-lines.ts";
 import { refuseText, runBatch } from "./batch.ts";
 import type { BatchFlags, RowResult } from "./job.ts";
@@ -30,7 +30,7 @@ function resultOf(reply: JsonObject): RowResult {
 /** `call --each`: a batch over a graph of one node, which calls the agent. */
 export async function callEach(url: string, words: string[], flags: CallOptions & BatchFlags): Promise<void> {
   refuseText(words);
-  const connection = await connectionOf(url, flags);
+  const connection = await clientOptionsOf(url, flags);
   const card = await new RemoteAgent({ url, ...connection }).card();
   const skill = flags.skill === undefined ? card.skills[0] : skillOf(card, flags.skill);
   const { inputSchema, outputSchema } = skill ?? {};

@@ -16,7 +16,7 @@ import type { JsonObject } from "../../util/json.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { MAX_ROUNDS, RunStopError, StepError } from "../errors.ts";
 import type { StepRecord } from "../journal/journal.ts";
-import { credentialsOf, namedSecretsOf, recordedInput } from "../journal/recorded-input.ts";
+import { resolvedCredentialsOf, namedSecretsOf, recordedInput } from "../journal/recorded-input.ts";
 import { StepMemory } from "../memory.ts";
 import { memoryNameOf, pathNameOf } from "../names.ts";
 import { isQuestionNode, policyOf } from "../policy.ts";
@@ -212,7 +212,7 @@ export class Step implements Work {
   noteSecrets(): void {
     const { log } = this.scope.run;
     if (!log) return;
-    for (const secret of credentialsOf(this.node)) log.encoder.secrets.add(secret);
+    for (const secret of resolvedCredentialsOf(this.node)) log.encoder.secrets.add(secret);
     for (const secret of namedSecretsOf(this.node)) log.namedSecrets.add(secret);
   }
 

@@ -26,7 +26,7 @@ export function recordedInput(node: ITask, given: JsonObject): JsonObject {
 }
 
 /** The values that Workglow has looked up for a node's `credential` ports, once it has run. */
-export function credentialsOf(node: ITask): string[] {
+export function resolvedCredentialsOf(node: ITask): string[] {
   return [...portsOf(node.inputSchema())].flatMap(([name, port]) => {
     const value: unknown = node.runInputData[name];
     const isCredential = variantsOf(port).some(({ format }) => String(format).startsWith("credential"));

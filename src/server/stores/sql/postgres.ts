@@ -44,7 +44,7 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
     await pool.end();
     if (error instanceof ConfigError) throw error;
     const { message, code } = error as NodeJS.ErrnoException;
-    throw new ConfigError(`The task store at ${withoutSecrets(url)} cannot be opened: ${message || code}`);
+    throw new ConfigError(`The task store at ${databaseLabel(url)} cannot be opened: ${message || code}`);
   }
 
   async function beforeCommit(transaction: Db, writes: AgentWrite[]): Promise<void> {
@@ -161,7 +161,7 @@ function discardingBroken(pool: pg.Pool): PostgresPool {
   };
 }
 
-function withoutSecrets(url: string): string {
+function databaseLabel(url: string): string {
   const parsed = URL.parse(url);
   // An unescaped character in the password can shift it into any other part.
   if (!parsed || `${parsed.pathname}${parsed.search}${parsed.hash}`.includes("@")) return "the postgres:// URL";
