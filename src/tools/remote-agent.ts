@@ -1,8 +1,9 @@
 import { resolveCredential, type ServiceRegistry } from "@workglow/util";
 import * as client from "../client/index.ts";
 import type { StepJournal } from "../util/step-journal.ts";
-import { JournaledCall, shownUrl } from "./journaled/call.ts";
+import { runCall } from "./journaled/call.ts";
 import { CallLog } from "./journaled/checkpoint.ts";
+import { OpenCall, shownUrl } from "./journaled/open-call.ts";
 
 /**
  * The client's options, and where its credentials are stored.
@@ -49,7 +50,7 @@ export class RemoteAgent extends client.RemoteAgent {
     onEvent: (event: client.ExchangeEvent) => void = () => {},
   ): Promise<client.Reply> {
     if (!journal) return super.send(request, onEvent);
-    return new JournaledCall(this.#options, journal, request, onEvent).run();
+    return runCall(new OpenCall(this.#options, journal, request, onEvent));
   }
 
   /** With the `journal` of the step that started the task, a failure is logged, and a retry starts a new task. */
