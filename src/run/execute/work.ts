@@ -33,7 +33,7 @@ export interface OpenStep extends StepJournal {
   run(work: Work): Promise<JsonObject>;
   inner(name: string, type: string, policy: Policy): OpenStep;
   /** Adds to the record. This is stored with the record's next change. */
-  amend(fields: Pick<StepRecord, "parsed" | "digest" | "code" | "enteredAfter" | "reachedLimit">): void;
+  amend(fields: Pick<StepRecord, "parsed" | "digest" | "code">): void;
   /** From now on, a crash or a park enters the step again. */
   markResumable(): void;
   /** From now on, no `retry` policy starts the step again, neither its own nor a container's. */
