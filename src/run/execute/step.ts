@@ -158,13 +158,6 @@ export class Step implements Work {
     this.#attempts.countItems(items);
   }
 
-  /** Records that a loop's rounds ran out. False if a resumed run has done so before. */
-  noteLimit(): boolean {
-    const isNew = !this.#attempts.record.reachedLimit;
-    this.#attempts.amend({ reachedLimit: true });
-    return isNew;
-  }
-
   abort(): void {
     this.#attempts.abort();
     this.#abortInner();
@@ -202,7 +195,7 @@ export class Step implements Work {
       // A stream that has no `finish` event leaves its text out of the output.
       for (const [port, text] of Object.entries(this.#streamed)) output[port] ??= text;
       if (isModelAgent(node) && output.stopReason === "max_rounds") throw roundLimitError();
-      return node instanceof WhileTask ? endLoop(this, node, output) : output;
+      return node instanceof WhileTask ? endLoop(this.#attempts, node, this.passes, output) : output;
     } finally {
       this.#abortInner();
       this.noteSecrets();
