@@ -16,7 +16,7 @@ import type { JsonObject } from "../../util/json.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { MAX_ROUNDS, RunStopError, StepError } from "../errors.ts";
 import type { StepRecord } from "../journal/journal.ts";
-import { resolvedCredentialsOf, namedSecretsOf, recordedInput } from "../journal/recorded-input.ts";
+import { namedSecretsOf, recordedInput, resolvedCredentialsOf } from "../journal/recorded-input.ts";
 import { StepMemory } from "../memory.ts";
 import { memoryNameOf, pathNameOf } from "../names.ts";
 import { isQuestionNode, policyOf } from "../policy.ts";
