@@ -153,8 +153,10 @@ describe.skipIf(lacksChromium)("forms in Chromium", () => {
     await field(ui, "Field").fill("n");
     await field(ui, "Comparison").selectOption("is less than");
     await field(ui, "Value").fill("5");
+    await field(ui, "If they run out").selectOption("Fail");
     await ui.select("For each");
     await field(ui, "At a time").fill("4");
+    await field(ui, "If a value is missing").selectOption("Put null there");
     await field(ui, "If an item fails").selectOption("Go on, and list it under errors");
 
     const saved = await save(visited);
@@ -170,8 +172,12 @@ describe.skipIf(lacksChromium)("forms in Chromium", () => {
       conditionField: "n",
       conditionOperator: "less_than",
       conditionValue: "5",
+      extras: { onLimit: "fail" },
     });
-    expect(saved.each.config).toMatchObject({ concurrencyLimit: 4, extras: { onItemError: "collect" } });
+    expect(saved.each.config).toMatchObject({
+      concurrencyLimit: 4,
+      extras: { onItemError: "collect", onMissingValue: "null" },
+    });
     expect(saved.wires).toEqual(["n > n", "n_2 > n", "n_else > n", "size > said"]);
   });
 
