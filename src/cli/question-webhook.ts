@@ -1,4 +1,3 @@
-import { discard } from "../client/http/body.ts";
 import { sendRequest } from "../client/http/send-request.ts";
 import type { OperatorQuestion } from "../server/runs/questions.ts";
 import { expandEnv } from "../util/env.ts";
@@ -35,7 +34,7 @@ export function questionWebhook(
         throw new Error(`The question webhook could not be reached (${excerpt(String(reason), 60)}).`);
       },
     );
-    discard(response.body);
+    response.close();
     if (!response.ok) throw new Error(`The question webhook answered with HTTP ${response.status}.`);
   };
 }

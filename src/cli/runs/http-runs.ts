@@ -125,7 +125,10 @@ export class HttpRuns implements OperatedRuns, LiveServer {
     const response = await connect(url, request, undefined).catch((cause) => {
       throw silenceOf(this.shownUrl, cause, body !== undefined);
     });
-    const json: unknown = await response.json().catch(() => undefined);
+    const json: unknown = await response
+      .toResponse()
+      .json()
+      .catch(() => undefined);
     if (response.ok && shape.safeParse(json).success) return json as Result;
     throw refusalOf(this.shownUrl, response.status, new SecretMask().add(this.#token).json(json), this.#flag);
   }

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { CardInfo } from "../../util/card/types.ts";
 import type { PeerHttp } from "../http/peer-http.ts";
 import { SharedWork } from "../shared-work.ts";
-import { type FetchedCard, fetchCard, findCard } from "./find-card.ts";
+import { type CacheHeaders, type FetchedCard, fetchCard, findCard } from "./find-card.ts";
 
 /** For a card that says nothing of caching. One whose endpoint has gone is refreshed at once. */
 const DEFAULT_FRESH_SECONDS = 300;
@@ -20,13 +20,13 @@ const fetches = new SharedWork<CardInfo>();
 
 // Two callers' credentials may be shown different cards, and a card is verified only for one set of keys.
 const keyOf = ({ credentials, trust }: PeerHttp): string =>
-  `${credentials.agentUrl.href} ${credentials.identity} ${trust ? JSON.stringify(trust.jwks) : ""}`;
+  trust ? `${credentials.identity} ${JSON.stringify(trust.jwks)}` : credentials.identity;
 
-function freshSeconds(headers: Headers): number {
-  const control = headers.get("cache-control") ?? "";
+function freshSeconds(headers: CacheHeaders): number {
+  const control = headers["cache-control"] ?? "";
   if (/no-cache/i.test(control)) return 0;
   const maxAge = /(?:^|[\s,])max-age="?(\d+)/i.exec(control)?.[1];
-  return maxAge === undefined ? DEFAULT_FRESH_SECONDS : Number(maxAge) - (Number(headers.get("age")) || 0);
+  return maxAge === undefined ? DEFAULT_FRESH_SECONDS : Number(maxAge) - (Number(headers.age) || 0);
 }
 
 async function refetch(http: PeerHttp, key: string, signal: AbortSignal): Promise<CardInfo> {
@@ -34,7 +34,7 @@ async function refetch(http: PeerHttp, key: string, signal: AbortSignal): Promis
   // A card that is no longer where it was is looked for afresh.
   const again = known && (await fetchCard(http, known.location, signal, known).catch(() => undefined));
   const fetched = again ?? (await findCard(http, signal));
-  if (/no-store/i.test(fetched.headers.get("cache-control") ?? "")) cards.delete(key);
+  if (/no-store/i.test(fetched.headers["cache-control"] ?? "")) cards.delete(key);
   else cards.set(key, { ...fetched, freshUntil: Date.now() + 1000 * freshSeconds(fetched.headers) });
   return fetched.card;
 }

@@ -8,7 +8,8 @@ import {
 } from "../../util/errors/index.ts";
 import { excerpt } from "../../util/printable.ts";
 import { shownUrl } from "../http/agent-url.ts";
-import { BodyReader, discard, parseJson, readStart, readWhole } from "../http/body.ts";
+import { BodyReader, parseJson, readStart, readWhole } from "../http/body.ts";
+import type { HttpResponse } from "../http/http-response.ts";
 import { TokenEndpointError } from "../http/oauth.ts";
 import { inBrowser, type PeerHttp, type PeerRequest } from "../http/peer-http.ts";
 import { requestErrorOf } from "../http/request-error.ts";
@@ -17,10 +18,14 @@ import { isTransient, type RetryPolicy, retryRead } from "../retry.ts";
 import { type CardLocation, cardLocations, servesPath } from "./card-urls.ts";
 import { readCard } from "./read-card.ts";
 
+const CACHE_HEADERS = ["etag", "cache-control", "age"] as const;
+
+export type CacheHeaders = Partial<Record<(typeof CACHE_HEADERS)[number], string>>;
+
 export interface FetchedCard {
   card: CardInfo;
   location: CardLocation;
-  headers: Headers;
+  headers: CacheHeaders;
   size: number;
 }
 
@@ -31,22 +36,23 @@ const CARD_RETRIES: RetryPolicy = {
   shouldRetry: (error) => isTransient(error) && !(error instanceof AgentConnectionError && error.neverSent),
 };
 
+function cacheHeadersOf(response: HttpResponse): CacheHeaders {
+  return Object.fromEntries(CACHE_HEADERS.map((name) => [name, response.header(name)]).filter(([, value]) => value));
+}
+
 async function fetchOnce(
   http: PeerHttp,
   location: CardLocation,
   signal: AbortSignal,
   known?: FetchedCard,
 ): Promise<FetchedCard> {
-  const etag = known?.headers.get("etag");
+  const etag = known?.headers.etag;
   const headers = { accept: "application/json", "a2a-version": "1.0", ...(etag && { "if-none-match": etag }) };
   const request: PeerRequest = { kind: "card", url: location.url, method: "GET", headers, signal };
   const response = await http.fetch(request);
   if (known && response.status === 304) {
-    discard(response.body);
-    return {
-      ...known,
-      headers: new Headers({ ...Object.fromEntries(known.headers), ...Object.fromEntries(response.headers) }),
-    };
+    response.close();
+    return { ...known, headers: { ...known.headers, ...cacheHeadersOf(response) } };
   }
   const text = await (response.ok
     ? readWhole(new BodyReader(response), MAX_CARD_BYTES, "The card")
@@ -59,7 +65,7 @@ async function fetchOnce(
   if (location.mustServe !== undefined && !servesPath(card, location.mustServe)) {
     throw new AgentCardError(`the card of "${excerpt(card.name, 40)}", which names no endpoint under that path`);
   }
-  return { card, location, headers: response.headers, size: text.length };
+  return { card, location, headers: cacheHeadersOf(response), size: text.length };
 }
 
 /** Fetches the card at one place. With `known`, an unchanged card is not sent again. */

@@ -4,6 +4,7 @@ import { excerpt } from "../../util/printable.ts";
 import { inMebibytes } from "../limits.ts";
 import type { Fetch } from "../types.ts";
 import { shownUrl } from "./agent-url.ts";
+import type { HttpResponse } from "./http-response.ts";
 import { requestThrough } from "./own-fetch.ts";
 import { type HttpRequest, sendRequest } from "./send-request.ts";
 
@@ -26,11 +27,9 @@ function connectionError(error: unknown, url: URL | string): AgentConnectionErro
 }
 
 /** `fetch`, with a typed error where the network fails. */
-export async function connect(url: URL, init: HttpRequest, fetch: Fetch | undefined): Promise<Response> {
+export async function connect(url: URL, init: HttpRequest, fetch: Fetch | undefined): Promise<HttpResponse> {
   try {
-    const response = await (fetch ? requestThrough(fetch, url, init) : sendRequest(url, init));
-    // A response that was made with `new Response()` has no URL.
-    return response.url ? response : Object.defineProperty(response, "url", { value: url.href });
+    return await (fetch ? requestThrough(fetch, url, init) : sendRequest(url, init));
   } catch (error) {
     init.signal.throwIfAborted();
     throw connectionError(error, url);
@@ -42,13 +41,13 @@ export class BodyReader {
   readonly url: string;
   /** The bytes read so far. */
   size = 0;
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  readonly #response: HttpResponse;
   readonly #decoder = new TextDecoder();
   #peeked = "";
 
-  constructor(response: Response) {
+  constructor(response: HttpResponse) {
     this.url = response.url;
-    this.#reader = response.body?.getReader();
+    this.#response = response;
   }
 
   /** The first characters that are not white space, where there are as many. `read` gives them again. */
@@ -69,7 +68,7 @@ export class BodyReader {
     this.#peeked = "";
     if (peeked !== "") return peeked;
     try {
-      const bytes = (await this.#reader?.read())?.value;
+      const bytes = (await this.#response.read()).value;
       this.size += bytes?.length ?? 0;
       return bytes && this.#decoder.decode(bytes, { stream: true });
     } catch (error) {
@@ -89,12 +88,8 @@ export class BodyReader {
 
   /** Closes the connection where the body has not ended. */
   close(): void {
-    discard(this.#reader ?? null);
+    this.#response.close();
   }
-}
-
-export function discard(body: { cancel(): Promise<void> } | null): void {
-  body?.cancel().catch(() => {});
 }
 
 async function readUpTo(body: BodyReader, limit: number): Promise<{ text: string; isWhole: boolean }> {
@@ -109,7 +104,7 @@ async function readUpTo(body: BodyReader, limit: number): Promise<{ text: string
 }
 
 /** The start of a body, where the rest would say nothing more. */
-export async function readStart(response: Response, limit: number): Promise<string> {
+export async function readStart(response: HttpResponse, limit: number): Promise<string> {
   return (await readUpTo(new BodyReader(response), limit).catch(() => ({ text: "" }))).text;
 }
 

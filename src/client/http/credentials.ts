@@ -1,4 +1,5 @@
-import { credentialKeysIn, readEnv, replaceReferences } from "../../util/env.ts";
+import { LRUCache } from "lru-cache";
+import { credentialKeysIn, envNamesIn, readEnv, replaceReferences } from "../../util/env.ts";
 import { ConfigError, CredentialOriginError } from "../../util/errors/index.ts";
 import { looksSecret, looksSecretSetting } from "../../util/literal-secrets.ts";
 import { MIN_SECRET_IN_RESULT, SecretMask, SHORT_SECRET_LENGTH } from "../../util/secret-mask.ts";
@@ -43,12 +44,24 @@ export function otherOriginError(url: URL, subject: string, remedy: string): Cre
   );
 }
 
-/** What the host wrote, expanded for one call: where the agent is, what to show it, and which origins may see that. */
+/** Checking the URLs and headers, and working out the masks, would be a fifth of each call. */
+const checked = new LRUCache<string, Credentials>({
+  max: 256,
+  maxSize: 1024 * 1024,
+  sizeCalculation: (_, key) => key.length,
+});
+
+/** What the host wrote, expanded: where the agent is, what to show it, and which origins may see that. */
 export class Credentials {
   /** Where to look for the card. */
   readonly agentUrl: URL;
   readonly endpoint: URL | undefined;
   readonly fetch: Fetch | undefined;
+  readonly areSet: boolean;
+  /** Tells one agent and set of credentials from another, for caches. It holds secrets. */
+  readonly identity: string;
+  /** Everything here that decides which endpoints may be called. */
+  readonly scope: string;
   /** Knows every secret of this call. */
   readonly mask = new SecretMask();
   /** Only the tokens, keys and passwords. These are masked in a successful answer too, since a run stores it. */
@@ -59,10 +72,21 @@ export class Credentials {
   readonly #plainTextHosts = new Set<string>();
   readonly #stored: Map<string, string>;
 
+  /** References are read for each call, so that a changed secret takes effect at once. */
   static async resolve(options: RemoteAgentOptions): Promise<Credentials> {
-    const { url, endpoint = "", headers = {}, oauth = {}, credentialStore } = options;
-    const written = [url, endpoint, ...Object.values(headers), ...Object.values(oauth)].join("\n");
-    return new Credentials(options, await storedValues(written, credentialStore));
+    const { url, runUrl, endpoint = "", headers = {}, oauth, credentialStore, fetch } = options;
+    const written = [url, endpoint, ...Object.values(headers), ...Object.values(oauth ?? {})].join("\n");
+    const stored = await storedValues(written, credentialStore);
+    // Its masks gather every token that it is given, so it is not kept.
+    if (oauth) return new Credentials(options, stored);
+    const values = written.includes("${") && [envNamesIn(written).map(readEnv), [...stored.values()]];
+    const key = JSON.stringify([url, runUrl, endpoint, Object.entries(headers), values, idOfFetch(fetch)]);
+    let credentials = checked.get(key);
+    if (!credentials) {
+      credentials = new Credentials(options, stored);
+      checked.set(key, credentials);
+    }
+    return credentials;
   }
 
   private constructor(options: RemoteAgentOptions, stored: Map<string, string>) {
@@ -75,21 +99,10 @@ export class Credentials {
     for (const [name, value] of Object.entries(headers)) this.#addHeader(name, this.#expand(value).trim());
     this.#oauth = oauth && this.#expandGrant(oauth);
     this.agentUrl = runUrl === undefined ? (hostUrl as URL) : parseAgentUrl(runUrl, "The agent's URL");
+    this.areSet = this.#oauth !== undefined || Object.keys(this.#headers).length > 0;
+    this.identity = JSON.stringify([this.agentUrl.href, this.#headers, this.#oauth, idOfFetch(this.fetch)]);
+    this.scope = `${this.agentUrl.href} ${this.endpoint?.href} ${this.areSet ? this.#origins : ""} ${[...this.#plainTextHosts]}`;
     this.assertAllows(this.agentUrl, "This run's agentUrl is", "Write it in `defaults.agentUrl` to trust it.");
-  }
-
-  /** Tells one set of credentials from another, for caches. It holds secrets. */
-  get identity(): string {
-    return JSON.stringify([this.#headers, this.#oauth, idOfFetch(this.fetch)]);
-  }
-
-  /** Everything here that decides which endpoints may be called. */
-  get scope(): string {
-    return `${this.agentUrl.href} ${this.endpoint?.href} ${this.areSet ? this.#origins : ""} ${[...this.#plainTextHosts]}`;
-  }
-
-  get areSet(): boolean {
-    return this.#oauth !== undefined || Object.keys(this.#headers).length > 0;
   }
 
   allows(url: URL): boolean {

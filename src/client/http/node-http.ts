@@ -1,8 +1,9 @@
+import type { HttpResponse } from "./http-response.ts";
+import { type IncomingMessage, responseOf } from "./node-response.ts";
 import { proxyEnvFor } from "./proxy.ts";
 
 // Node's modules are asked for at call time, so that a bundle for a browser has no import of them.
 type Agent = InstanceType<typeof import("node:http").Agent>;
-type IncomingMessage = InstanceType<typeof import("node:http").IncomingMessage>;
 
 export interface HttpRequest {
   method: string;
@@ -17,8 +18,6 @@ export interface HttpRequest {
 /** Under the five seconds after which uvicorn and Node close an idle connection, so that none is reused as it closes. */
 const IDLE_MS = 4000;
 
-const WITHOUT_BODY = new Set([204, 205, 304]);
-
 const agents = new Map<string, Agent>();
 
 function agentFor(url: URL, module: typeof import("node:http") | typeof import("node:https")): Agent {
@@ -30,22 +29,8 @@ function agentFor(url: URL, module: typeof import("node:http") | typeof import("
   return agent;
 }
 
-function bodyOf(message: IncomingMessage): ReadableStream {
-  const body = process.getBuiltinModule("node:stream").Readable.toWeb(message) as unknown as ReadableStream;
-  return message.headers["content-encoding"] === "gzip" ? body.pipeThrough(new DecompressionStream("gzip")) : body;
-}
-
-function responseOf(message: IncomingMessage, url: URL): Response {
-  const { statusCode: status = 0 } = message;
-  const headers = Object.entries(message.headers).map(([name, value]): [string, string] => [name, String(value)]);
-  const isEmpty = WITHOUT_BODY.has(status);
-  if (isEmpty) message.resume();
-  const response = new Response(isEmpty ? null : bodyOf(message), { status, headers });
-  return Object.defineProperty(response, "url", { value: url.href });
-}
-
 /** One request, with no limit on how many run at once. It follows no redirect. Only loopback skips `HTTP_PROXY`. */
-export async function requestOverNodeHttp(url: URL, init: HttpRequest): Promise<Response> {
+export async function requestOverNodeHttp(url: URL, init: HttpRequest): Promise<HttpResponse> {
   const { method, body, signal, holdBack } = init;
   signal.throwIfAborted();
   const module = process.getBuiltinModule(

@@ -1,5 +1,6 @@
 import { defer, firstValueFrom, fromEvent, takeUntil } from "rxjs";
 import type { Fetch } from "../types.ts";
+import { FetchResponse, type HttpResponse } from "./http-response.ts";
 import type { HttpRequest } from "./node-http.ts";
 
 const ids = new WeakMap<Fetch, string>();
@@ -12,14 +13,18 @@ export function idOfFetch(fetch: Fetch | undefined): string {
 }
 
 /** One request through the host's own `fetch`. An app or a stub pays no heed to the signal, so that is done here. */
-export async function requestThrough(fetch: Fetch, url: URL, { holdBack: _, ...init }: HttpRequest): Promise<Response> {
+export async function requestThrough(
+  fetch: Fetch,
+  url: URL,
+  { holdBack: _, ...init }: HttpRequest,
+): Promise<HttpResponse> {
   const { signal } = init;
   signal.throwIfAborted();
   const answered = defer(async () => fetch(new Request(url, init)));
   const response = await firstValueFrom(answered.pipe(takeUntil(fromEvent(signal, "abort"))));
   if (typeof response?.status !== "number") throw new TypeError("the option `fetch` gave no Response");
-  if (!response.body) return response;
+  if (!response.body) return new FetchResponse(response, url);
   const body = response.body.pipeThrough(new TransformStream(), { signal });
   const stoppable = new Response(body, { status: response.status, headers: response.headers });
-  return Object.defineProperty(stoppable, "url", { value: response.url, configurable: true });
+  return new FetchResponse(stoppable, response.url || url);
 }

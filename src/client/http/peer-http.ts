@@ -4,8 +4,9 @@ import { AgentResponseError, CredentialOriginError } from "../../util/errors/ind
 import type { RemoteAgentOptions, WireEntry } from "../types.ts";
 import { currentWireWatcher } from "../wire-watcher.ts";
 import { shownUrl } from "./agent-url.ts";
-import { connect, discard, parseJson } from "./body.ts";
+import { connect, parseJson } from "./body.ts";
 import { type Credentials, otherOriginError } from "./credentials.ts";
+import type { HttpResponse } from "./http-response.ts";
 
 const MAX_REDIRECTS = 5;
 // A 303 says that the request has run, so it is not made again.
@@ -37,12 +38,12 @@ export class PeerHttp {
     this.#onWire = onWire ?? currentWireWatcher();
   }
 
-  async fetch(request: PeerRequest): Promise<Response> {
+  async fetch(request: PeerRequest): Promise<HttpResponse> {
     const secret = await this.credentials.headers(request.signal);
     const response = await this.#follow(request, secret);
     // A 401 shows that the request did not run.
     if (response.status !== 401 || !this.credentials.renew(secret)) return response;
-    discard(response.body);
+    response.close();
     return this.#follow(request, await this.credentials.headers(request.signal));
   }
 
@@ -66,7 +67,7 @@ export class PeerHttp {
     });
   }
 
-  async #follow(request: PeerRequest, secret: Record<string, string>): Promise<Response> {
+  async #follow(request: PeerRequest, secret: Record<string, string>): Promise<HttpResponse> {
     const { method, body, signal, holdBack } = request;
     const headers = this.headersOf(request, secret);
     // A browser hides where a redirect leads, so there it is followed only with nothing to lose.
@@ -85,7 +86,7 @@ export class PeerHttp {
       );
       const next = redirectTarget(response, url, method);
       if (!next) return response;
-      discard(response.body);
+      response.close();
       url = next;
     }
     throw new AgentResponseError(`${shownUrl(request.url)} redirects more than ${MAX_REDIRECTS} times.`);
@@ -123,14 +124,14 @@ function mergeHeaders(hosts: Record<string, string>, own: Record<string, string>
   return { ...Object.fromEntries(kept), ...own };
 }
 
-function redirectTarget(response: Response, from: URL, method: string): URL | undefined {
-  if (response.type === "opaqueredirect") {
+function redirectTarget(response: HttpResponse, from: URL, method: string): URL | undefined {
+  if (response.isOpaqueRedirect) {
     throw new CredentialOriginError(
       `${shownUrl(from)} redirects, and a browser does not say to which origin. Credentials are not sent on blind.`,
     );
   }
   if (!REDIRECTS.has(response.status) && !(response.status === 303 && method === "GET")) return undefined;
-  const location = response.headers.get("location");
-  const target = location === null ? null : URL.parse(location, from);
+  const location = response.header("location");
+  const target = location === undefined ? null : URL.parse(location, from);
   return target && /^https?:$/.test(target.protocol) ? target : undefined;
 }

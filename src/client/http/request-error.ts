@@ -5,6 +5,7 @@ import { excerpt } from "../../util/printable.ts";
 import { shownUrl } from "./agent-url.ts";
 import { parseJson } from "./body.ts";
 import type { Credentials } from "./credentials.ts";
+import type { HttpResponse } from "./http-response.ts";
 
 /** JSON-RPC carries the code itself. The REST binding names it in the details, and puts the HTTP status in `code`. */
 function codeOf(error: JsonObject, status: number): number | undefined {
@@ -22,21 +23,21 @@ function reasonOf(body: unknown, text: string): string {
 }
 
 /** The reason, with the scheme that the peer challenges with where its words leave that out. */
-function withChallenge(reason: string, response: Response): string {
-  const scheme = /^[\w-]{1,30}/.exec(response.headers.get("www-authenticate") ?? "")?.[0];
+function withChallenge(reason: string, response: HttpResponse): string {
+  const scheme = /^[\w-]{1,30}/.exec(response.header("www-authenticate") ?? "")?.[0];
   if (!scheme || reason.toLowerCase().includes(scheme.toLowerCase())) return reason;
   return `${reason} (it wants ${scheme} authentication)`.trimStart();
 }
 
-function retryAfterOf(response: Response): number | undefined {
-  const value = response.headers.get("retry-after");
-  if (value === null) return undefined;
+function retryAfterOf(response: HttpResponse): number | undefined {
+  const value = response.header("retry-after");
+  if (value === undefined) return undefined;
   const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);
 }
 
 /** A failing response or an error event, in any binding, as one short typed error. */
-export function requestErrorOf(response: Response, text: string, credentials: Credentials): AgentRequestError {
+export function requestErrorOf(response: HttpResponse, text: string, credentials: Credentials): AgentRequestError {
   const body = parseJson(text);
   const error = isJsonObject(body) && isJsonObject(body.error) ? body.error : body;
   const code = isJsonObject(error) ? codeOf(error, response.status) : undefined;

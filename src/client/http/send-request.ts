@@ -1,4 +1,5 @@
 import { isLoopback } from "../../util/card/interfaces.ts";
+import { FetchResponse, type HttpResponse } from "./http-response.ts";
 import { type HttpRequest, requestOverNodeHttp } from "./node-http.ts";
 
 export type { HttpRequest };
@@ -21,8 +22,8 @@ export function mustSkipProxy(url: URL): boolean {
  * `fetch`, except where it fails a caller of agents. Bun's runs 256 requests at once for the whole process, so open
  * streams stall every other call. And a runtime that uses a proxy sends it even a loopback request, with its token.
  */
-export function sendRequest(url: URL, request: HttpRequest): Promise<Response> {
+export function sendRequest(url: URL, request: HttpRequest): Promise<HttpResponse> {
   if (fetch === BUN_FETCH || mustSkipProxy(url)) return requestOverNodeHttp(url, request);
   const { holdBack: _, ...init } = request;
-  return fetch(url, { ...init, ...NO_RUNTIME_TIMEOUT });
+  return fetch(url, { ...init, ...NO_RUNTIME_TIMEOUT }).then((response) => new FetchResponse(response, url));
 }

@@ -5,6 +5,7 @@ import { MAX_ERROR_BYTES } from "../limits.ts";
 import type { Fetch, OAuthClientCredentials } from "../types.ts";
 import { shownUrl } from "./agent-url.ts";
 import { connect, parseJson, readStart } from "./body.ts";
+import { FetchResponse } from "./http-response.ts";
 
 export interface TokenResponse {
   status: number;
@@ -30,7 +31,8 @@ async function post(
     .clientCredentialsGrantRequest(server, { client_id: clientId }, authenticate, parameters, {
       // The host chose the scheme, as it did for the agent.
       [oauth.allowInsecureRequests]: true,
-      [oauth.customFetch]: (url, init) => connect(new URL(url), { ...init, body: String(init.body), signal }, fetch),
+      [oauth.customFetch]: async (url, init) =>
+        (await connect(new URL(url), { ...init, body: String(init.body), signal }, fetch)).toResponse(),
     })
     .catch((error) => {
       if (error instanceof AgentConnectionError)
@@ -38,7 +40,7 @@ async function post(
       throw error;
     });
   // The library's reader has no size cap. It also rejects real tokens, such as one with no `token_type`.
-  const body = parseJson(await readStart(response, MAX_ERROR_BYTES));
+  const body = parseJson(await readStart(new FetchResponse(response, tokenUrl), MAX_ERROR_BYTES));
   return { status: response.status, body: isJsonObject(body) ? body : {} };
 }
 

@@ -3,6 +3,7 @@ import { isJsonObject, nestsDeeperThan } from "../../util/json.ts";
 import { excerpt } from "../../util/printable.ts";
 import { shownUrl } from "../http/agent-url.ts";
 import { BodyReader, parseJson, readStart, readWhole } from "../http/body.ts";
+import type { HttpResponse } from "../http/http-response.ts";
 import type { PeerHttp, PeerRequest } from "../http/peer-http.ts";
 import { requestErrorOf } from "../http/request-error.ts";
 import { MAX_ERROR_BYTES, MAX_NESTING } from "../limits.ts";
@@ -30,10 +31,10 @@ interface ReadOptions {
 export class ResponseReader implements PeerResponse {
   readonly #http: PeerHttp;
   readonly #request: PeerRequest;
-  readonly #response: Response;
+  readonly #response: HttpResponse;
   readonly #options: ReadOptions;
 
-  constructor(http: PeerHttp, request: PeerRequest, response: Response, options: ReadOptions) {
+  constructor(http: PeerHttp, request: PeerRequest, response: HttpResponse, options: ReadOptions) {
     this.#http = http;
     this.#request = request;
     this.#response = response;
@@ -67,7 +68,7 @@ export class ResponseReader implements PeerResponse {
     if (!response.ok) throw await this.#refusal();
     const body = new BodyReader(response);
     const start = await body.peek("event:".length);
-    const framing = framingOf(start, response.headers.get("content-type") ?? "");
+    const framing = framingOf(start, response.header("content-type") ?? "");
     if (!framing) {
       onEvent(await this.#whole(body), false);
       return;

@@ -32,7 +32,8 @@ class RemoteKeys implements IssuerKeys {
     this.#keys = createRemoteJWKSet(url, {
       cacheMaxAge: never,
       cooldownDuration: never,
-      [customFetch]: (_, request) => sendRequest(url, { ...request, headers: Object.fromEntries(request.headers) }),
+      [customFetch]: async (_, request) =>
+        (await sendRequest(url, { ...request, headers: Object.fromEntries(request.headers) })).toResponse(),
     });
     this.#logger = logger;
   }

@@ -19,7 +19,8 @@ const dispatcher: Dispatcher = {
 /** `fetch`, without the runtime's limit of five silent minutes. A local model's key and prompts go to no proxy. */
 export function fetchForModel(target: string | URL | Request, init?: RequestInit): Promise<Response> {
   const url = new URL(String(target));
-  if (mustSkipProxy(url)) return requestOverNodeHttp(url, init as HttpRequest);
+  if (mustSkipProxy(url))
+    return requestOverNodeHttp(url, init as HttpRequest).then((response) => response.toResponse());
   // Bun reads `timeout`, and Node reads `dispatcher`.
   return fetch(target, { ...init, timeout: false, dispatcher } as RequestInit);
 }

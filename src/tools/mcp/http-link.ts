@@ -1,6 +1,7 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { readStart, tooLarge } from "../../client/http/body.ts";
 import { Credentials } from "../../client/http/credentials.ts";
+import { FetchResponse } from "../../client/http/http-response.ts";
 import { PeerHttp } from "../../client/http/peer-http.ts";
 import { MAX_ERROR_BYTES, MAX_REPLY_BYTES } from "../../client/limits.ts";
 import type { RemoteAgentOptions } from "../../client/types.ts";
@@ -15,13 +16,13 @@ interface Listener {
   onTooLarge(error: Error): void;
 }
 
-function capped(response: Response, { onTooLarge }: Listener): Response {
+function capped(response: Response, url: URL, { onTooLarge }: Listener): Response {
   let size = 0;
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(bytes, controller) {
       size += bytes.length;
       if (size <= MAX_REPLY_BYTES) return controller.enqueue(bytes);
-      const error = tooLarge("The reply", response.url, MAX_REPLY_BYTES);
+      const error = tooLarge("The reply", url.href, MAX_REPLY_BYTES);
       onTooLarge(error);
       controller.error(error);
     },
@@ -47,10 +48,11 @@ export async function httpLink(options: RemoteAgentOptions, listener: Listener):
     if (method === "GET" && !listener.listens && !headers["last-event-id"]) return new Response(null, { status: 405 });
     const signal = init.signal ?? new AbortController().signal;
     const request = { url: new URL(url), method, headers, body: body as string | undefined, signal };
-    const response = await http.fetch({ kind: "call", ...request });
-    if (!response.ok) return new Response((await readStart(response, MAX_ERROR_BYTES)) || null, response);
+    const response = (await http.fetch({ kind: "call", ...request })).toResponse();
+    if (!response.ok)
+      return new Response((await readStart(new FetchResponse(response, url), MAX_ERROR_BYTES)) || null, response);
     Object.entries(await credentials.headers(signal)).forEach(keepSecret);
-    return capped(response, listener);
+    return capped(response, request.url, listener);
   };
   const transport = new StreamableHTTPClientTransport(credentials.agentUrl, { fetch });
   const leave = (): Promise<void> => transport.terminateSession();

@@ -51,11 +51,16 @@ export async function readOrchestrator<T>({ path, query, headers, shape, signal 
     throw new Error(`UiPath Orchestrator could not be reached for ${path}. Check UIPATH_URL.`, { cause });
   });
   if (!response.ok) {
-    await response.body?.cancel();
+    response.close();
     const hint = response.status === 401 ? " The access token may have expired." : "";
     throw new Error(`UiPath Orchestrator answered ${path} with HTTP ${response.status}.${hint}`);
   }
-  const parsed = shape.safeParse(await response.text().then(parseJson, () => undefined));
+  const parsed = shape.safeParse(
+    await response
+      .toResponse()
+      .text()
+      .then(parseJson, () => undefined),
+  );
   if (parsed.success) return parsed.data;
   throw new Error(`UiPath Orchestrator's answer to ${path} cannot be read: ${z.prettifyError(parsed.error)}`);
 }
