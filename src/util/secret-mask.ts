@@ -30,11 +30,15 @@ export class SecretMask {
   }
 
   text(text: string): string {
-    return this.#spellings.reduce((masked, [secret, label]) => {
+    let masked = text;
+    for (const [secret, label] of this.#spellings) {
+      if (!masked.includes(secret)) continue;
       const isShortWord = secret.length < SHORT_SECRET_LENGTH && /^\w+$/.test(secret);
-      if (!isShortWord) return masked.replaceAll(secret, () => label);
-      return masked.replace(WORD, (word) => (word === secret ? label : word));
-    }, text);
+      masked = isShortWord
+        ? masked.replace(WORD, (word) => (word === secret ? label : word))
+        : masked.replaceAll(secret, () => label);
+    }
+    return masked;
   }
 
   /** Masks each string and each key, at any depth. */
@@ -73,7 +77,7 @@ function spellingsOf(secret: string): string[] {
 
 function startOfPartial(text: string, secret: string): number {
   for (let start = Math.max(0, text.length - secret.length + 1); start < text.length; start++) {
-    if (secret.startsWith(text.slice(start))) return start;
+    if (text[start] === secret[0] && secret.startsWith(text.slice(start))) return start;
   }
   return text.length;
 }

@@ -4,7 +4,7 @@ import type { CardInfo, CardSkill } from "../../util/card/types.ts";
 import { AgentRequestError, ConfigError } from "../../util/errors/index.ts";
 import { SecretMask } from "../../util/secret-mask.ts";
 import { SEND_ONCE_URI, sendsOnce } from "../../util/send-once.ts";
-import { isFailure, isWaiting } from "../../util/states.ts";
+import { isFailure, isTerminal, isWaiting } from "../../util/states.ts";
 import type { TextWriter } from "../../util/text-writer.ts";
 import { fullCard } from "../discovery/extended-card.ts";
 import type { PeerHttp } from "../http/peer-http.ts";
@@ -92,7 +92,7 @@ export class Exchange {
       throw error;
     }
     const reply = this.reply(skill);
-    this.#answering.remember(source, reply);
+    this.#answering.remember(source, reply, isTerminal(this.view.state));
     const isPassedOn = isFailure(this.view.state) || (request.relays && isWaiting(this.view.state));
     return isPassedOn ? maskedReply(reply, this.mask) : reply;
   }

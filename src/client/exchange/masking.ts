@@ -3,11 +3,18 @@ import type { SecretMask } from "../../util/secret-mask.ts";
 import { StreamedText, type TextWriter } from "../../util/text-writer.ts";
 import type { Reply } from "../types.ts";
 
-const PEER_FIELDS = ["text", "statusText", "data", "dataParts", "files", "outputs", "statusMetadata"] as const;
-
 /** Ids are kept, since they go back to the peer. */
 export function maskedReply(reply: Reply, mask: SecretMask): Reply {
-  const masked = { ...reply, ...Object.fromEntries(PEER_FIELDS.map((name) => [name, mask.json(reply[name])])) };
+  const masked = {
+    ...reply,
+    text: mask.json(reply.text),
+    statusText: mask.json(reply.statusText),
+    data: mask.json(reply.data),
+    dataParts: mask.json(reply.dataParts),
+    files: mask.json(reply.files),
+    outputs: mask.json(reply.outputs),
+    statusMetadata: mask.json(reply.statusMetadata),
+  };
   if (!reply.question) return masked;
   const { id, peer, ...shown } = reply.question;
   return { ...masked, question: { id, ...mask.json(shown), peer } };

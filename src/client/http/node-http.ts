@@ -18,27 +18,35 @@ export interface HttpRequest {
 /** Under the five seconds after which uvicorn and Node close an idle connection, so that none is reused as it closes. */
 const IDLE_MS = 4000;
 
-const agents = new Map<string, Agent>();
+type HttpModule = Pick<typeof import("node:http"), "Agent" | "request">;
 
-function agentFor(url: URL, module: typeof import("node:http") | typeof import("node:https")): Agent {
+/** By protocol and proxy. */
+const clients = new Map<string, { agent: Agent; request: HttpModule["request"] }>();
+
+function clientFor(url: URL): { agent: Agent; request: HttpModule["request"] } {
+  const { protocol } = url;
   const proxyEnv = proxyEnvFor(url);
-  const key = `${url.protocol}${Object.values(proxyEnv)}`;
-  const options = { keepAlive: true, timeout: IDLE_MS, proxyEnv };
-  const agent = agents.get(key) ?? new module.Agent(options);
-  agents.set(key, agent);
-  return agent;
+  const key = proxyEnv ? `${protocol}${Object.values(proxyEnv)}` : protocol;
+  let client = clients.get(key);
+  if (!client) {
+    const { Agent, request } = process.getBuiltinModule(
+      protocol === "https:" ? "node:https" : "node:http",
+    ) as HttpModule;
+    const options = { keepAlive: true, timeout: IDLE_MS, proxyEnv: proxyEnv ?? {} };
+    client = { agent: new Agent(options), request };
+    clients.set(key, client);
+  }
+  return client;
 }
 
 /** One request, with no limit on how many run at once. It follows no redirect. Only loopback skips `HTTP_PROXY`. */
 export async function requestOverNodeHttp(url: URL, init: HttpRequest): Promise<HttpResponse> {
   const { method, body, signal, holdBack } = init;
   signal.throwIfAborted();
-  const module = process.getBuiltinModule(
-    url.protocol === "https:" ? "node:https" : "node:http",
-  ) as typeof import("node:http");
+  const client = clientFor(url);
   // Some firewalls refuse a request with no user agent.
   const headers = { "user-agent": navigator.userAgent, ...init.headers, "accept-encoding": "gzip" };
-  const request = module.request(url, { method, headers, agent: agentFor(url, module) });
+  const request = client.request(url, { method, headers, agent: client.agent });
   let message: IncomingMessage | undefined;
   // Node's own `signal` option would also destroy the connection of a response that is whole.
   const stop = (): void => {

@@ -71,7 +71,7 @@ export class PeerHttp {
     const { method, body, signal, holdBack } = request;
     const headers = this.headersOf(request, secret);
     // A browser hides where a redirect leads, so there it is followed only with nothing to lose.
-    const redirect = inBrowser() && !this.credentials.areSet ? "follow" : "manual";
+    const redirect = !this.credentials.areSet && inBrowser() ? "follow" : "manual";
     let url = request.url;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       if (!this.credentials.allows(url)) {
@@ -119,9 +119,13 @@ export class PeerHttp {
 
 /** `fetch` would join two spellings of one name into a value that no server takes. The protocol's own wins. */
 function mergeHeaders(hosts: Record<string, string>, own: Record<string, string>): Record<string, string> {
-  const taken = new Set(Object.keys(own).map((name) => name.toLowerCase()));
-  const kept = Object.entries(hosts).filter(([name]) => !taken.has(name) || name.endsWith("a2a-extensions"));
-  return { ...Object.fromEntries(kept), ...own };
+  const merged = { ...hosts };
+  for (const name in own) {
+    const lower = name.toLowerCase();
+    if (lower in merged && !lower.endsWith("a2a-extensions")) delete merged[lower];
+    merged[name] = own[name] as string;
+  }
+  return merged;
 }
 
 function redirectTarget(response: HttpResponse, from: URL, method: string): URL | undefined {

@@ -12,8 +12,8 @@ function withScheme(proxy: string): string {
  * The `proxyEnv` of an HTTP agent for this URL. As in Bun's `fetch`, a proxy needs no scheme, and a name in `NO_PROXY`
  * covers its subdomains.
  */
-export function proxyEnvFor(url: URL): Record<string, string> {
-  if (isLoopback(url)) return {};
+export function proxyEnvFor(url: URL): Record<string, string> | undefined {
+  if (isLoopback(url)) return undefined;
   const exempt = variable("no_proxy").split(",");
   return {
     http_proxy: withScheme(variable("http_proxy")),

@@ -66,8 +66,9 @@ export class Answering {
     this.unsent = [UNSENT_ANSWER];
   }
 
-  remember(source: CardSource, { taskId, question }: Reply): void {
-    if (!taskId || sendsOnce(source.card)) return;
+  remember(source: CardSource, { taskId, question }: Reply, isOver: boolean): void {
+    // A task that ended in its first turn has asked nothing, and takes no answer.
+    if (!taskId || (isOver && !this.#request.taskId) || sendsOnce(source.card)) return;
     lastQuestions.set(keyOf(source, taskId), question !== undefined && hasOwnShape(question) && question);
   }
 

@@ -1,4 +1,4 @@
-import { StreamResponse } from "@a2a-js/sdk";
+import { StreamResponse, TaskState } from "@a2a-js/sdk";
 import { AgentResponseError } from "../../util/errors/index.ts";
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
 import { isReasoning } from "../exchange/content.ts";
@@ -91,6 +91,7 @@ function mendMessage(message: JsonObject, isLegacyRest: boolean): JsonObject {
 }
 
 function spellState(state: string): string {
+  if (Object.hasOwn(TaskState, state)) return state;
   const name = state.toUpperCase().replaceAll("-", "_").replace("TASK_STATE_", "");
   return `TASK_STATE_${name === "CANCELLED" ? "CANCELED" : name}`;
 }

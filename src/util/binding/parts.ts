@@ -15,5 +15,7 @@ export function dataPart(value: JsonObject, mediaType = "application/json"): Par
  * @example textOfParts(message.parts)
  */
 export function textOfParts(parts: readonly Part[], separator = "\n"): string {
-  return parts.flatMap(({ content }) => (content?.$case === "text" ? content.value : [])).join(separator);
+  const texts: string[] = [];
+  for (const { content } of parts) if (content?.$case === "text") texts.push(content.value);
+  return texts.join(separator);
 }
