@@ -1,3 +1,4 @@
+import deepEqual from "fast-deep-equal/es6/index.js";
 import { LRUCache } from "lru-cache";
 import { graphSpecOf, loadFunction, loadGraph, type Runnable, type StoredGraph, schemaOf } from "../../run/index.ts";
 import { textPortOf } from "../../util/binding/output-binder.ts";
@@ -29,6 +30,8 @@ export class DirectGraphs {
   /** The same for the latest runs that have ended, which may yet be retried. */
   readonly #released = new LRUCache<string, Runnable>({ max: 100 });
   readonly #loaded = new LRUCache<string, Runnable>({ max: 100 });
+  /** A host starts many runs of one object. The copy shows whether it has changed since it was checked. */
+  readonly #checked = new WeakMap<object, { copy: unknown; stored: StoredGraph }>();
   readonly #skills = new WeakMap<DefinedAgent, Map<string | undefined, LoadedGraph>>();
   readonly #resolveFile: ResolveFile | undefined;
   readonly #logger: Logger;
@@ -46,8 +49,12 @@ export class DirectGraphs {
     if (this.only) return { runnable: this.only, stored: undefined };
     if (isDefinedAgent(graph)) return this.#loadSkill(graph, skillId);
     if (skillId !== undefined) throw new ConfigError('A graph has no skills. Leave out "skill".');
+    const known = this.#checked.get(graph);
+    if (known && deepEqual(graph, known.copy))
+      return { runnable: this.#given?.(runId) ?? this.restore(known.stored), stored: known.stored };
     const spec = graphSpecOf(isLive(graph) ? graph : parseSavedGraph(graph), SOURCE);
     const stored = storedGraphOf(spec);
+    if (stored && !isLive(graph)) this.#checked.set(graph, { copy: JSON.parse(JSON.stringify(graph)), stored });
     return { runnable: this.#given?.(runId) ?? (stored ? this.restore(stored) : this.#check(spec)), stored };
   }
 

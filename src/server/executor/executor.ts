@@ -70,7 +70,7 @@ export class RunExecutor implements ServedExecutor {
     const answer = new Answer(request, bus);
     const turn = context.state.get(A2A_TURN_KEY) as Turn;
     const port = context.state.get(JOURNAL_KEY) as TurnJournal | undefined;
-    let stored = port?.isResumed ? await port.read(turn.signal) : EMPTY_JOURNAL;
+    let stored = port?.isResumed ? (port.first ?? (await port.read(turn.signal))) : EMPTY_JOURNAL;
     let plan: RunPlan | undefined;
     if (port && rootOf(stored)) {
       try {

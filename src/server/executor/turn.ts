@@ -32,6 +32,8 @@ export const JOURNAL_KEY = "a2a.journal";
 export interface TurnJournal extends Pick<Journal, "write" | "commit"> {
   /** The journal may hold steps already. */
   readonly isResumed: boolean;
+  /** The journal of a run that has just been opened here, which therefore need not be read. */
+  readonly first: StoredJournal | undefined;
   /** The journal outlives the process. */
   readonly isDurable: boolean;
   readonly parkAfter: number;

@@ -1,11 +1,10 @@
 import type { Message, Part } from "@a2a-js/sdk";
 import { TaskNotCancelableError } from "@a2a-js/sdk/errors";
 import { Observable } from "rxjs";
-import type { AnswerNote, JournalChange } from "../../run/index.ts";
+import type { AnswerNote } from "../../run/index.ts";
 import type { RunStore, StoredReceipt } from "../stores/store.ts";
-import type { Receipt, TaskIdentity } from "../task-log/entry.ts";
 import type { Head } from "../task-log/head.ts";
-import { openRun } from "./requests/open-run.ts";
+import { type NewRun, openRun } from "./requests/open-run.ts";
 import { storeAnswer } from "./turns/answers.ts";
 import { cancelTask } from "./turns/cancel.ts";
 import type { Scheduler } from "./turns/scheduler.ts";
@@ -32,8 +31,8 @@ export class RunControl {
     this.store = store;
   }
 
-  open(identity: TaskIdentity, message: Message, change: JournalChange, receipt?: Receipt): Promise<Head | undefined> {
-    return openRun(this.#scheduler, identity, message, change, receipt);
+  open(run: NewRun): Promise<Head | undefined> {
+    return openRun(this.#scheduler, run);
   }
 
   async readReceipt(key: string): Promise<StoredReceipt | undefined> {
@@ -84,7 +83,7 @@ export class RunControl {
 
   /** Gives the task as it stood when `holds` first did. */
   until(id: string, holds: (head: Head, version: number) => boolean): Promise<TaskSnapshot> {
-    return this.#use(id, (task) => {
+    const follow = (task: TaskWriter): Promise<TaskSnapshot> => {
       const { promise, resolve, reject } = Promise.withResolvers<TaskSnapshot>();
       function check(): void {
         const { head, version } = task.record;
@@ -93,7 +92,11 @@ export class RunControl {
       const stop = this.#observe(task, { onBatch: check, onClose: reject });
       check();
       return promise.finally(stop);
-    });
+    };
+    // Nothing need be read to wait for a task that is being followed already.
+    const open = this.#scheduler.replica.tasks.find(id);
+    const isAhead = open && this.#isRunHere(open) && !holds(open.record.head, open.record.version);
+    return isAhead ? follow(open) : this.#use(id, follow);
   }
 
   /** Emits the answer as it stands, and then once for each batch of the task's log, with that batch's chunks. */
@@ -124,11 +127,16 @@ export class RunControl {
     const allowEviction = tasks.store.hold?.(task.taskId);
     task.observe(observer);
     // Another replica may have written since the read, while this one was not yet listening for the task.
-    if (database) task.markStale();
+    if (database && !this.#isRunHere(task)) task.markStale();
     return () => {
       allowEviction?.();
       task.unobserve(observer);
     };
+  }
+
+  #isRunHere({ record }: TaskWriter): boolean {
+    const [turn] = record.head.turns;
+    return turn?.stage === "started" && turn.runner === this.#scheduler.replica.id;
   }
 
   #use<T>(id: string, work: (task: TaskWriter) => T | Promise<T>): Promise<T> {

@@ -157,7 +157,8 @@ export class Runs {
     // A known run may have begun with a graph that was not stored, though this one can be.
     direct.hold(id, runnable);
     const message = Message.fromJSON({ messageId: id, role: Role.ROLE_USER, parts: [{ text: "Run." }] });
-    const opened = await storeRun(control, { taskId: id, contextId, owner: HOST_OWNER }, message, journal);
+    const identity = { taskId: id, contextId, owner: HOST_OWNER };
+    const opened = await storeRun(control, { identity, isIdRandom: !chosenId, message, journal });
     const isNew = opened !== undefined;
     const {
       owner,
@@ -216,15 +217,20 @@ export class Runs {
     const isStill = (head: Head): boolean =>
       head.turns.length === 0 || (stateOf(head) === "waiting" && head.turns[0]?.asking?.hasQuestions === true);
     for (let seen = -1; ; ) {
+      let wasOpen = false;
       const { owner, head, version } = await this.#orNotFound(
         id,
-        control.until(id, (head, version) => version > seen && isStill(head)),
+        control.until(id, (head, version) => {
+          wasOpen ||= head.turns.length > 0;
+          return version > seen && isStill(head);
+        }),
       );
       const journal = await control.store.readJournal(id);
       const run = this.#named(viewOfRun(id, owner, head, journal));
       // Somebody may have answered in between.
       if (head.turns.length === 0 || (run.state === "waiting" && run.questions.length > 0))
-        return withRetryAct(control, run, head);
+        // A run that has only just ended has not been retried.
+        return wasOpen ? run : withRetryAct(control, run, head);
       seen = version;
     }
   }

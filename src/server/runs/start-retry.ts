@@ -58,7 +58,8 @@ export async function startRetry(
     const steps = [...retried.steps, noteRecord("act", RETRY_NOTE, { act: "retry", by, retryOf: id, path: start })];
     if (!journal.graph) executor.direct.hold(newId, runnable);
     try {
-      if (await storeRun(control, { taskId: newId, contextId, owner }, message, { ...retried, steps }, receipt))
+      const identity = { taskId: newId, contextId, owner };
+      if (await storeRun(control, { identity, isIdRandom: false, message, journal: { ...retried, steps }, receipt }))
         return newId;
     } catch (error) {
       executor.direct.release(newId);

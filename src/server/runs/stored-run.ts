@@ -1,8 +1,6 @@
-import type { Message } from "@a2a-js/sdk";
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
 import type { StoredJournal } from "../../run/index.ts";
-import type { RunControl } from "../lifecycle/index.ts";
-import type { Receipt, TaskIdentity } from "../task-log/entry.ts";
+import type { NewRun, RunControl } from "../lifecycle/index.ts";
 import type { Head } from "../task-log/head.ts";
 import { RunConflictError, RunNotFoundError } from "./errors.ts";
 
@@ -16,15 +14,9 @@ export async function readRun(control: RunControl, id: string): Promise<StoredRu
 }
 
 /** Resolves to the new task's head, or to undefined if this agent has a run with that id already. */
-export function storeRun(
-  control: RunControl,
-  identity: TaskIdentity,
-  message: Message,
-  { steps, values, graph }: StoredJournal,
-  receipt?: Receipt,
-): Promise<Head | undefined> {
-  return control.open(identity, message, { steps, values: [...values], graph }, receipt).catch((error) => {
+export function storeRun(control: RunControl, run: NewRun): Promise<Head | undefined> {
+  return control.open(run).catch((error) => {
     if (!(error instanceof TaskNotFoundError)) throw error;
-    throw new RunConflictError(`Another agent in this store has a run "${identity.taskId}". Choose another id.`);
+    throw new RunConflictError(`Another agent in this store has a run "${run.identity.taskId}". Choose another id.`);
   });
 }

@@ -6,5 +6,7 @@ export function isoOf(time: number | undefined): string | undefined {
 }
 
 export function withoutUnset<T extends object>(fields: T): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+  const set: Partial<T> = {};
+  for (const name in fields) if (fields[name] !== undefined) set[name] = fields[name];
+  return set as T;
 }

@@ -138,9 +138,9 @@ export interface RunStore {
   readJournal(id: string): Promise<StoredJournal>;
   /** The journal's records, without the large values that they name. */
   readSteps(id: string): Promise<readonly StepRecord[]>;
-  /** A value whose text is longer than `maxLength` is left out. */
   /** Only the run's own record, its questions and their answers. A list reads these, whatever the run's size. */
   readQuestions(id: string): Promise<readonly StepRecord[]>;
+  /** A value whose text is longer than `maxLength` is left out. */
   readValues(id: string, hashes: string[], maxLength?: number): Promise<StoredJournal["values"]>;
   readGraph(id: string): Promise<StoredJournal["graph"]>;
   readStep(id: string, path: string): Promise<StepRecord | undefined>;

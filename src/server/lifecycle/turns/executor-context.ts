@@ -7,6 +7,7 @@ import {
   type ServerCallContext,
 } from "@a2a-js/sdk/server";
 import { defer, firstValueFrom, retry, throwError, timer } from "rxjs";
+import type { StoredJournal } from "../../../run/index.ts";
 import type { ContextMemory } from "../../../util/context-memory.ts";
 import type { Turn } from "../../executor/turn.ts";
 import type { Store } from "../../stores/store.ts";
@@ -29,6 +30,8 @@ export interface Invocation {
   readonly trace: Trace | undefined;
   /** Set only in the process that admitted the message. */
   admitted?: Admitted;
+  /** Set if the host has just started this run in this process. */
+  readonly firstJournal?: StoredJournal;
 }
 
 /** The SDK's `RequestContext` without its constructor, whose deep clone takes a large part of a short turn. */

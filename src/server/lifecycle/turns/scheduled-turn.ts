@@ -4,6 +4,7 @@ import { A2A_REQUEST_SIGNAL_KEY } from "../../executor/turn.ts";
 import { ANY_REPLICA, type Entry, type Ticket } from "../../task-log/entry.ts";
 import { awaitsNextTurn, type Condition, type Head } from "../../task-log/head.ts";
 import { shuttingDown } from "../errors.ts";
+import { inStep } from "../in-step.ts";
 import type { FairShare } from "../limits/fair-share.ts";
 import type { Replica } from "../replica.ts";
 import type { PendingReply } from "../requests/pending-reply.ts";
@@ -106,6 +107,7 @@ export class ScheduledTurn implements Observer, Waiter {
     if (this.#phase !== "claiming") return;
     this.task.write([this.#startedEntry()], this.#isFirst, (started) => {
       if (this.#phase !== "claiming") return;
+      if (this.invocation.firstJournal) return started ? this.#runSoon() : this.end();
       if (started) return this.#run();
       this.#owner.slots.release(this);
       this.#phase = "queued";
@@ -196,6 +198,11 @@ export class ScheduledTurn implements Observer, Waiter {
     this.#owner.remove(this);
   }
 
+  /** Not at once: a script that starts a run and closes must leave it whole, for a server to take. */
+  #runSoon(): void {
+    void inStep().then(() => this.#phase === "claiming" && this.#run());
+  }
+
   #run(): void {
     const { replica } = this.#owner;
     this.#phase = "running";
@@ -206,7 +213,14 @@ export class ScheduledTurn implements Observer, Waiter {
       this.end();
     });
     if (this.#isJournaled)
-      this.journal = new TaskJournal(replica, this.task, this.ticket, this.#isFirst, (entry) => this.#park(entry));
+      this.journal = new TaskJournal(
+        replica,
+        this.task,
+        this.ticket,
+        this.#isFirst,
+        (entry) => this.#park(entry),
+        this.invocation.firstJournal,
+      );
     if (this.#owner.isPausing) this.journal?.commands.next({ type: "pause" });
     this.executorCall.start(this.invocation, this.journal);
     if (this.#phase !== "running" || (recorder.closed && !recorder.waits)) return;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ServerCallContext } from "@a2a-js/sdk/server";
+import type { StoredJournal } from "../../../run/index.ts";
 import { within } from "../../../util/timers.ts";
 import { BoxedMap } from "../../stores/boxed-map.ts";
 import { Tally } from "../../stores/tally.ts";
@@ -19,6 +20,19 @@ import { traceOfHeaders } from "./tracing.ts";
 
 /** How often a closing server with a store in memory looks whether its runs have ended. */
 const DRAIN_POLL_MS = 5;
+
+/** On PostgreSQL, a replica with this many turns offers a new run to every replica, so that a burst is shared. */
+const BUSY_TURNS = 32;
+
+/** A stand-in for the request that sent a stored turn's message. */
+function callFor({ owner }: TaskWriter, { request, origin }: Ticket): ServerCallContext {
+  return new ServerCallContext({
+    user: { userName: owner, isAuthenticated: origin.authenticated },
+    requestedVersion: origin.version,
+    requestedExtensions: origin.extensions,
+    tenant: request.tenant || undefined,
+  });
+}
 
 /** The turns that run, or wait to run, in this process. */
 export class Scheduler implements TurnOwner {
@@ -44,6 +58,13 @@ export class Scheduler implements TurnOwner {
     this.waiting = new FairShare(replica.limits.queuedTurns);
   }
 
+  /** Whether a run that the host starts now is run here, with no job. */
+  get hasRoom(): boolean {
+    const { database } = this.replica;
+    if (!this.isAdopting || this.draining || this.slots.free === 0 || database?.failing) return false;
+    return !database?.jobs || this.#count < BUSY_TURNS;
+  }
+
   turnsOf(task: TaskWriter): readonly ScheduledTurn[] {
     return this.#byTask.get(task.taskId) ?? [];
   }
@@ -64,19 +85,19 @@ export class Scheduler implements TurnOwner {
     if (--this.#count === 0) this.#onEmpty?.();
   }
 
+  /** Takes a run whose ticket has just been proposed, so that one commit stores it and starts it. */
+  claimNew(task: TaskWriter, ticket: Ticket, firstJournal: StoredJournal): void {
+    const request = { ...ticket.request, message: copyMessage(ticket.request.message, task) };
+    const call = callFor(task, ticket);
+    this.add(task, ticket, { request, call, referenceTasks: undefined, trace: undefined, firstJournal }).claim();
+  }
+
   /** Takes the task's first turn, if it is offered to any replica. `original` is the call that sent its message. */
   async adopt(task: TaskWriter, original?: ServerCallContext): Promise<void> {
     const ticket = task.record.head.turns[0];
     if (ticket?.runner !== ANY_REPLICA) return;
     const { request, origin } = ticket;
-    const call =
-      original ??
-      new ServerCallContext({
-        user: { userName: task.owner, isAuthenticated: origin.authenticated },
-        requestedVersion: origin.version,
-        requestedExtensions: origin.extensions,
-        tenant: request.tenant || undefined,
-      });
+    const call = original ?? callFor(task, ticket);
     const trace = await traceOfHeaders(origin);
     const referenceTasks = await this.replica.tasks.referencedBy(request.message, call);
     if (!this.isAdopting) throw shuttingDown();

@@ -15,6 +15,7 @@ import { withRetry } from "./executor-context.ts";
 /** One turn's access to its task's journal. Steps go through the task's writer, so the log's version fences them. */
 export class TaskJournal implements TurnJournal {
   readonly isResumed: boolean;
+  readonly first: StoredJournal | undefined;
   readonly #replica: Replica;
   readonly #task: TaskWriter;
   readonly #ticket: Ticket;
@@ -30,7 +31,9 @@ export class TaskJournal implements TurnJournal {
     ticket: Ticket,
     isRunning: Condition,
     onPark: (entry: Entry) => void,
+    first: StoredJournal | undefined,
   ) {
+    this.first = first;
     this.isResumed = ticket.journaled === true;
     this.#replica = replica;
     this.#task = task;

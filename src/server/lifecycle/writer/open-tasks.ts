@@ -10,7 +10,6 @@ import type { Head } from "../../task-log/head.ts";
 import { TaskRecord } from "../../task-log/task-record.ts";
 import { shuttingDown, storeUnavailable, taskNotFound } from "../errors.ts";
 import { copyTask } from "./copy.ts";
-import type { Proposed } from "./plan-write.ts";
 import { TaskWriter, type WriterOwner } from "./task-writer.ts";
 
 /** In an outage every request fails alike, so one log line in this time is enough. */
@@ -64,21 +63,34 @@ export class OpenTasks implements WriterOwner {
     return task;
   }
 
-  /** Stores a new task's first entries, and gives its head. Undefined if its id is taken, here or on another replica. */
-  async createIfAbsent(identity: TaskIdentity, entries: Proposed[]): Promise<Head | undefined> {
+  /**
+   * Has `commit` store a new task's first entries, and gives its head. Undefined if its id is taken, here or on another
+   * replica.
+   */
+  async createIfAbsent(
+    identity: TaskIdentity,
+    isIdRandom: boolean,
+    commit: (task: TaskWriter) => Promise<boolean>,
+  ): Promise<Head | undefined> {
+    const { taskId } = identity;
     const isKnown =
-      this.#writers.get(identity.taskId) || (await this.orUnavailable(this.store.read(identity.taskId, LAST_VERSION)));
-    const open = this.#writers.get(identity.taskId);
+      !isIdRandom && (this.#writers.get(taskId) || (await this.orUnavailable(this.store.read(taskId, LAST_VERSION))));
+    const open = this.#writers.get(taskId);
     if (!open && isKnown) return undefined;
     const task = open ?? this.create(identity, undefined);
     let isNew = false;
     try {
-      isNew = await task.commit(entries, (head) => head.status === undefined);
+      isNew = await commit(task);
       return isNew ? task.record.head : undefined;
     } finally {
       // This writer would hide the task that was stored in its place, which has its own owner and context.
-      if (!open && !isNew) this.remove(task);
+      if (!open && !isNew && !task.isInDoubt) this.remove(task);
     }
+  }
+
+  /** The task's writer, if the task is in use here. Its record may lag behind another replica's last write. */
+  find(id: string): TaskWriter | undefined {
+    return this.#writers.get(id);
   }
 
   /** Runs `work` on the up-to-date task. With a `call`, another caller's task is reported as not found. */

@@ -83,6 +83,11 @@ export class TaskWriter implements TaskIdentity {
     return this.#closed !== undefined;
   }
 
+  /** The last write got no answer, and may yet turn out to be stored. */
+  get isInDoubt(): boolean {
+    return this.#inDoubt !== undefined;
+  }
+
   get writing(): boolean {
     return this.#busy || this.#timer !== undefined;
   }
