@@ -19,8 +19,11 @@ export class BulkInsert<Row extends object, Result> {
 
   async run(db: Db, rows: Row[]): Promise<Result[]> {
     if (rows.length === 0) return [];
-    const text = this.#texts.get(rows.length) ?? this.#build(db, rows).compile().sql;
-    this.#texts.set(rows.length, text);
+    let text = this.#texts.get(rows.length);
+    if (!text) {
+      text = this.#build(db, rows).compile().sql;
+      this.#texts.set(rows.length, text);
+    }
     return (await db.executeQuery<Result>(CompiledQuery.raw(text, rows.flatMap(Object.values)))).rows;
   }
 }

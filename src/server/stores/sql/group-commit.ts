@@ -15,6 +15,7 @@ export interface GroupCommitOptions {
   readonly replica: string;
   /** Runs in the transaction, for the writes that it stores. */
   readonly beforeCommit?: (transaction: Db, writes: AgentWrite[]) => Promise<void>;
+  readonly afterCommit?: (writes: Write[]) => void;
   /** Whether a commit that failed with this error surely stored nothing. */
   readonly isRolledBack?: (error: unknown) => boolean;
   /** Whether a statement failed for the values that it was given. */
@@ -83,7 +84,9 @@ export class GroupCommit {
         return outcome;
       });
       this.failure = undefined;
-      this.#journals.noteCommitted([...(stored ?? [])]);
+      const committed = [...(stored ?? [])];
+      this.#journals.noteCommitted(committed);
+      this.#options.afterCommit?.(committed);
       for (const { write, resolve, reject } of group) {
         const keys = taken.get(write);
         if (keys && !stored?.has(write)) reject(new ReceiptTakenError(keys));

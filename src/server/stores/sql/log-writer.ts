@@ -21,7 +21,7 @@ export interface Encoded extends AgentWrite {
 }
 
 /** A write of a running turn's steps alone leaves its task's row as it is. */
-function changesTask({ write: { summary, entries } }: AgentWrite): boolean {
+export function changesTask({ summary, entries }: Write): boolean {
   return summary.runner === undefined || entries.some(({ kind }) => kind !== "journaled");
 }
 
@@ -73,19 +73,21 @@ export class LogWriter {
 
   async summarize(transaction: Db, writes: AgentWrite[]): Promise<void> {
     const now = Date.now();
-    const rows = writes.filter(changesTask).map(({ write: { summary }, agent }) => ({
-      id: summary.id,
-      agent,
-      owner: escapeText(summary.owner),
-      owner_key: keyOf(summary.owner),
-      context: keyOf(summary.contextId),
-      state: summary.state,
-      status_at: summary.statusAt,
-      changed_at: now,
-      runner: summary.runner ?? null,
-      courier: summary.courier ?? null,
-      wake_at: summary.wakeAt ?? null,
-    }));
+    const rows = writes
+      .filter(({ write }) => changesTask(write))
+      .map(({ write: { summary }, agent }) => ({
+        id: summary.id,
+        agent,
+        owner: escapeText(summary.owner),
+        owner_key: keyOf(summary.owner),
+        context: keyOf(summary.contextId),
+        state: summary.state,
+        status_at: summary.statusAt,
+        changed_at: now,
+        runner: summary.runner ?? null,
+        courier: summary.courier ?? null,
+        wake_at: summary.wakeAt ?? null,
+      }));
     await this.#tasks.run(transaction, rows);
   }
 

@@ -7,7 +7,7 @@ const PROBE_MS = 5000;
 const RECONNECT_MS = 500;
 const MAX_PAYLOAD_BYTES = 8000;
 
-/** What a replica tells the others with each commit. */
+/** What a replica tells the others of its commits. */
 export interface Notice {
   readonly from: string;
   /** The tasks that it changed. */

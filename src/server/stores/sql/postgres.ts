@@ -4,9 +4,9 @@ import pg from "pg";
 import { defer, lastValueFrom, retry, Subject } from "rxjs";
 import { ConfigError } from "../../../util/errors/index.ts";
 import type { Database, DatabaseOptions } from "../store.ts";
-import type { AgentWrite } from "./log-writer.ts";
 import { PostgresJobs } from "./postgres-jobs.ts";
-import { CHANNEL, notices, payloadsOf } from "./postgres-listener.ts";
+import { notices } from "./postgres-listener.ts";
+import { Notifier } from "./postgres-notifier.ts";
 import { type Db, migrate, type Tables } from "./schema.ts";
 import { SqlDatabase } from "./sql-database.ts";
 
@@ -47,13 +47,7 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
     throw new ConfigError(`The task store at ${databaseLabel(url)} cannot be opened: ${message || code}`);
   }
 
-  async function beforeCommit(transaction: Db, writes: AgentWrite[]): Promise<void> {
-    // Nobody can be following a task before its first batch.
-    const tasks = writes.flatMap(({ write }) => (write.version > 1 ? write.summary.id : []));
-    for (const payload of payloadsOf({ from: options.replica, tasks, queues: await jobs.insert(transaction, writes) }))
-      await sql`select pg_notify(${CHANNEL}, ${payload})`.execute(transaction);
-  }
-
+  const notifier = new Notifier(db, options.replica);
   const changes = new Subject<string | undefined>();
   const listening = notices(config).subscribe((notice) => {
     if (notice) jobs.wake(notice.queues);
@@ -65,12 +59,15 @@ export async function openPostgres(url: string, options: DatabaseOptions): Promi
     {
       db,
       jobsOf: (agentId) => jobs.of(agentId),
-      beforeCommit,
+      beforeCommit: async (transaction, writes) =>
+        notifier.beforeCommit(transaction, writes, await jobs.insert(transaction, writes)),
+      afterCommit: (writes) => notifier.afterCommit(writes),
       isDataError: (error) => error instanceof pg.DatabaseError && DATA_ERROR.test(error.code ?? ""),
       now: sql`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
       watch: (changed) => changes.subscribe(changed),
       async close() {
         listening.unsubscribe();
+        notifier.close();
         await jobs.close();
         await pool.end();
       },

@@ -12,7 +12,8 @@ import { type Connection, SqlStore } from "./sql-store.ts";
 const RETRIED_WITHIN_MS = 1500;
 
 /** What differs between SQLite and PostgreSQL. */
-export interface Backend extends Pick<GroupCommitOptions, "db" | "beforeCommit" | "isRolledBack" | "isDataError"> {
+export interface Backend
+  extends Pick<GroupCommitOptions, "db" | "beforeCommit" | "afterCommit" | "isRolledBack" | "isDataError"> {
   jobsOf?(agentId: string): JobQueue;
   /** The database's own clock in milliseconds, since those of the replicas may differ. */
   readonly now: RawBuilder<number>;
