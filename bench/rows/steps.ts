@@ -9,8 +9,11 @@ import type { Program } from "../harness/program.ts";
 import { Missing, type Run } from "../harness/run.ts";
 
 const CHAIN = { steps: 10, lanes: 16 };
-/** In CPU, not on the clock: an engine that waits for its disk would otherwise be measured while it is being compiled. */
-const WARM_UP_US = 3_000_000;
+/**
+ * In CPU, not on the clock: an engine that waits for its disk would otherwise be measured while it is being compiled.
+ * Code that runs once a run is compiled last, after about this long.
+ */
+const WARM_UP_US = 10_000_000;
 const SLICE_MS = 700;
 
 /** For one step, in microseconds of CPU; and steps a second. */
@@ -135,7 +138,7 @@ export async function stepSize(run: Run): Promise<void> {
       program: await run.onBun("our-steps.ts", { form, steps, lanes: 1, store: join(run.folder(), "runs.db") }),
       steps,
       // Only like is compared with like here, and a lone run mostly waits for the disk.
-      warmUpFor: WARM_UP_US / 3,
+      warmUpFor: WARM_UP_US / 10,
     })),
   );
   const of = await raceSteps(run, await Promise.all(engines));

@@ -5,6 +5,7 @@ import { Missing, NODE_VERSION, type Run } from "../harness/run.ts";
 
 const OURS = "Ours, Bun";
 const BARE = "Bare Hono route, Bun";
+const LEAST = "The SDK's codecs and the executor alone, Bun";
 const HONO = "SDK, Hono, Bun";
 const OURS_ON_NODE = `Ours, Node ${NODE_VERSION}`;
 const EXPRESS = `SDK, Express, Node ${NODE_VERSION}`;
@@ -15,6 +16,7 @@ export async function turn(run: Run): Promise<void> {
   const servers: Record<string, () => Promise<Program>> = {
     [OURS]: () => run.onBun("ours.ts"),
     [BARE]: () => run.onBun("bare-hono.ts"),
+    [LEAST]: () => run.onBun("least-server.ts"),
     [HONO]: () => run.onBun("sdk-hono.ts"),
     [OURS_ON_NODE]: () => run.onNode("ours.ts"),
     [EXPRESS]: () => run.onNode("sdk-express.ts"),
@@ -32,7 +34,8 @@ export async function turn(run: Run): Promise<void> {
   report("SDK on Express over ours on Bun", ratio(cpu(EXPRESS), cpu(OURS)), "×", { atLeast: 10 });
   report("SDK on Hono over ours", ratio(cpu(HONO), cpu(OURS)), "×", { atLeast: 3 });
   report("Ours over the bare route", ratio(cpu(OURS), cpu(BARE)), "×", { atMost: 2.2 });
-  report("SDK on Hono over the bare route", ratio(cpu(HONO), cpu(BARE)), "×");
+  report("SDK on Hono over its codecs and the executor", ratio(cpu(HONO), cpu(LEAST)), "×");
+  report("SDK on Express over its codecs and the executor", ratio(cpu(EXPRESS), cpu(LEAST)), "×");
   report("SDK on Express over ours, both on Node", ratio(cpu(EXPRESS), cpu(OURS_ON_NODE)), "×", { atLeast: 5 });
 }
 
