@@ -3,7 +3,7 @@ import { cpus, loadavg, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { reportRuns } from "./harness/figures.ts";
 import { Missing, Run } from "./harness/run.ts";
-import { call, callFloor } from "./rows/call.ts";
+import { callFloor, calls } from "./rows/call.ts";
 import { chain } from "./rows/chain.ts";
 import { crowd } from "./rows/crowd.ts";
 import { graphSize } from "./rows/graph-size.ts";
@@ -19,7 +19,7 @@ import { stepSize, stepsOnPostgres, stepsOnSqlite } from "./rows/steps.ts";
 import { burst, chunks } from "./rows/stream.ts";
 import { turn, turnAlone, turnOnPython } from "./rows/turn.ts";
 
-const ROWS = new Map([
+const ROWS = new Map<string, (run: Run) => Promise<void>>([
   ["step-sqlite", stepsOnSqlite],
   ["step-postgres", stepsOnPostgres],
   ["step-size", stepSize],
@@ -33,7 +33,10 @@ const ROWS = new Map([
   ["burst", burst],
   ["sqlite", sqlite],
   ["sqlite-chunks", sqliteChunks],
-  ["call", call],
+  ["call", (run) => calls(run, "Bun", 1)],
+  ["call-node", (run) => calls(run, "Node", 1)],
+  ["calls", (run) => calls(run, "Bun", 32)],
+  ["calls-node", (run) => calls(run, "Node", 32)],
   ["call-floor", callFloor],
   ["memory", memory],
   ["open-streams", openStreams],

@@ -3,7 +3,7 @@ import { RemoteAgent } from "@workglow/a2a/client";
 import { obey, settings } from "./control.ts";
 import { TOKEN } from "./script.ts";
 
-const { agentUrl } = settings<{ agentUrl: string }>();
+const { agentUrl, lanes } = settings<{ agentUrl: string; lanes?: number }>();
 const agent = new RemoteAgent({ url: agentUrl, headers: { Authorization: `Bearer ${TOKEN}` } });
 
-await obey({ work: async (text) => (await agent.send({ text })).text });
+await obey({ lanes, work: async (text) => (await agent.send({ text })).text });

@@ -3,9 +3,10 @@ import { A2AAgentTask } from "@workglow/a2a/tasks";
 import { obey, settings } from "./control.ts";
 import { TOKEN } from "./script.ts";
 
-const { agentUrl } = settings<{ agentUrl: string }>();
+const { agentUrl, lanes } = settings<{ agentUrl: string; lanes?: number }>();
 const headers = { Authorization: `Bearer ${TOKEN}` };
 
 await obey({
+  lanes,
   work: async (prompt) => (await new A2AAgentTask({ defaults: { agentUrl, prompt }, headers }).run()).text,
 });

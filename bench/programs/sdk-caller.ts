@@ -4,7 +4,7 @@ import { ClientFactory } from "@a2a-js/sdk/client";
 import { obey, settings } from "./control.ts";
 import { TOKEN } from "./script.ts";
 
-const { agentUrl, inNode } = settings<{ agentUrl: string; inNode?: boolean }>();
+const { agentUrl, lanes, inNode } = settings<{ agentUrl: string; lanes?: number; inNode?: boolean }>();
 const client = await new ClientFactory().createFromUrl(agentUrl);
 const streams = (await client.getAgentCard()).capabilities?.streaming;
 const options = { serviceParameters: { Authorization: `Bearer ${TOKEN}` } };
@@ -35,4 +35,4 @@ async function askInNode(): Promise<(prompt: string) => Promise<string>> {
   return async (prompt) => (await new Node({ defaults: { prompt } }).run()).text;
 }
 
-await obey({ work: inNode ? await askInNode() : ask });
+await obey({ lanes, work: inNode ? await askInNode() : ask });

@@ -2,14 +2,15 @@ import { ratio, report } from "../harness/figures.ts";
 import { type Contender, race, workOf } from "../harness/load.ts";
 import type { Run } from "../harness/run.ts";
 
-/** The caller's CPU for one call, made one at a time. The bare route's card offers no streaming, and ours does. */
-export async function call(run: Run): Promise<void> {
+const CALLERS = { "Our client": "client-caller.ts", "Our node": "node-caller.ts", "SDK client": "sdk-caller.ts" };
+
+/** The caller's CPU for one call, with `lanes` calls at once. The bare route's card offers no streaming, and ours does. */
+export async function calls(run: Run, runtime: "Bun" | "Node", lanes: number): Promise<void> {
   const agents = { blocking: await run.onBun("bare-hono.ts"), streamed: await run.onBun("ours.ts") };
-  const callers = { "Our client": "client-caller.ts", "Our node": "node-caller.ts", "SDK client": "sdk-caller.ts" };
   const contenders = new Map<string, Contender>();
   for (const [mode, { url: agentUrl }] of Object.entries(agents)) {
-    for (const [name, file] of Object.entries(callers))
-      contenders.set(`${name}, ${mode}`, workOf(await run.onBun(file, { agentUrl })));
+    for (const [name, file] of Object.entries(CALLERS))
+      contenders.set(`${name}, ${mode}`, workOf(await run[`on${runtime}`](file, { agentUrl, lanes })));
   }
   const cpu = await race(run.rounds, contenders);
   for (const mode of Object.keys(agents)) {
@@ -19,20 +20,15 @@ export async function call(run: Run): Promise<void> {
   }
 }
 
-/** What a blocking call costs in the parts that ours cannot do without. On Node, both clients use `fetch`. */
+/** What a blocking call costs on Bun in the parts that ours cannot do without. */
 export async function callFloor(run: Run): Promise<void> {
   const { url: agentUrl } = await run.onBun("bare-hono.ts");
   const programs = {
     "SDK client": await run.onBun("sdk-caller.ts", { agentUrl }),
     "SDK client in a bare node": await run.onBun("sdk-caller.ts", { agentUrl, inNode: true }),
     "A bare request by node:http": await run.onBun("bare-caller.ts", { agentUrl }),
-    "SDK client, Node": await run.onNode("sdk-caller.ts", { agentUrl }),
-    "Our client, Node": await run.onNode("client-caller.ts", { agentUrl }),
   };
   const cpu = await race(run.rounds, new Map(Object.entries(programs).map(([name, one]) => [name, workOf(one)])));
   for (const name of ["SDK client in a bare node", "A bare request by node:http"])
     report(`${name} over the SDK's client`, ratio(cpu(name), cpu("SDK client")), "×");
-  report("Our client over the SDK's, both on Node", ratio(cpu("Our client, Node"), cpu("SDK client, Node")), "×", {
-    atMost: 1.2,
-  });
 }

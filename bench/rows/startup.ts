@@ -9,14 +9,17 @@ import { Missing, NODE_VERSION, nodePath, ROOT, type Run } from "../harness/run.
 const COMMAND = "bin/workglow-a2a.js";
 const EXPORTS = Object.keys(manifest.exports).filter((path) => !path.endsWith(".json"));
 
-function importing(name: string): string[] {
-  return ["--input-type=module", "--eval", `await import("${name}"); console.log("ready")`];
+/** The large packages that `./server` cannot start without. */
+const NEEDED = ["@a2a-js/sdk/server", "@workglow/task-graph", "@opentelemetry/api", "hono", "rxjs", "zod"];
+
+function importing(...names: string[]): string[] {
+  return ["--input-type=module", "--eval", `${names.map((name) => `import "${name}";`).join("")} console.log("ready")`];
 }
 
 /** Each start, by name: its arguments, and what it prints once it is up. */
 const STARTS: [name: string, args: string[], ready: string][] = [
   ["The runtime alone", importing("node:os"), "ready"],
-  ["import @workglow/task-graph", importing("@workglow/task-graph"), "ready"],
+  ["The six packages that ./server needs", importing(...NEEDED), "ready"],
   ...EXPORTS.map((path): (typeof STARTS)[number] => [
     `import ${path}`,
     importing(manifest.name + path.slice(1)),

@@ -1,4 +1,5 @@
 import { AgentConnectionError, AgentResponseError } from "../../util/errors/index.ts";
+import { inStep } from "../../util/in-step.ts";
 import { isJsonObject, nestsDeeperThan } from "../../util/json.ts";
 import { excerpt } from "../../util/printable.ts";
 import { shownUrl } from "../http/agent-url.ts";
@@ -80,6 +81,8 @@ export class ResponseReader implements PeerResponse {
       body.close();
       throw error;
     }
+    // Not before a read: what a peer sends just before it crashes would be lost in the pause.
+    await inStep();
   }
 
   async #refusal(): Promise<Error> {
@@ -92,6 +95,7 @@ export class ResponseReader implements PeerResponse {
   async #whole(body: BodyReader): Promise<PeerEvent> {
     const response = this.#response;
     const text = await readWhole(body, this.#options.maxBytes, "The reply");
+    await inStep();
     this.#http.received("call", this.#request, response.status, text);
     const json = parseJson(text);
     const event = this.#eventIn(json, text);

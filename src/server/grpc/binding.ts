@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { ServerDuplexStream } from "@grpc/grpc-js";
 import type { GrpcLibrary } from "../../util/grpc.ts";
+import { inStep } from "../../util/in-step.ts";
 import { hostGuard } from "../http/guards/host.ts";
 import { originGuard } from "../http/guards/origin.ts";
-import { inStep } from "../lifecycle/index.ts";
 import { Call, type RequestHeaders } from "../operations/call.ts";
 import { RejectedRequest, toPublicError } from "../operations/errors.ts";
 import type { ResultStream } from "../operations/operation.ts";

@@ -1,6 +1,6 @@
 import { formatSSEErrorEvent, SSE_HEADERS } from "@a2a-js/sdk";
 import type { Context } from "hono";
-import { inStep } from "../lifecycle/index.ts";
+import { inStep } from "../../util/in-step.ts";
 import { Call } from "../operations/call.ts";
 import { toPublicError } from "../operations/errors.ts";
 import { findOperation, negotiateVersion, type Protocol } from "../operations/protocol.ts";
@@ -78,8 +78,6 @@ export function endpoint(destination: Destination, binding: HttpBinding, protoco
     // With `cors`, a middleware has headers to add to the response.
     const sendJson = settings.cors.length === 0 && (c.env as Partial<NodeEnv> | undefined)?.sendJson;
     if (sendJson) return sendJson(result, withExtensions(jsonHeaders, protocol, call));
-    // On Bun, passing headers doubles the cost of making a response.
-    if (binding.contentType === "application/json" && !call.activatedExtensions) return Response.json(result);
     return Response.json(result, { headers: withExtensions(jsonHeaders, protocol, call) });
   }
 

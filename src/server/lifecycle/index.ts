@@ -1,5 +1,4 @@
 export { OverloadedError, RetryLaterError, UnavailableError } from "./errors.ts";
-export { inStep } from "./in-step.ts";
 export { Lifecycle } from "./request-handler.ts";
 export type { NewRun } from "./requests/open-run.ts";
 export { EventStream } from "./requests/stream-buffer.ts";

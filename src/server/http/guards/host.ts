@@ -28,14 +28,11 @@ export function hostGuard({ host, publicUrl, allowedHosts }: ServerSettings): (h
     return (everyInterface && isAddress(name)) || suffixes.some((suffix) => name.endsWith(suffix));
   }
 
-  let lastAllowed: string | undefined;
   return (header) => {
-    if (header === lastAllowed) return;
     if (!isAllowed(header)) {
       const problem = `This server does not answer to the Host "${excerpt(header, 100)}".`;
       const advice = "Its operator can add the name to allowedHosts, or set publicUrl.";
       throw new RejectedRequest("PERMISSION_DENIED", `${problem} ${advice}`);
     }
-    lastAllowed = header;
   };
 }

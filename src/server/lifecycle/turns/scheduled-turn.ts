@@ -1,10 +1,10 @@
 import { TaskState } from "@a2a-js/sdk";
+import { inStep } from "../../../util/in-step.ts";
 import { isTerminal } from "../../../util/states.ts";
 import { A2A_REQUEST_SIGNAL_KEY } from "../../executor/turn.ts";
 import { ANY_REPLICA, type Entry, type Ticket } from "../../task-log/entry.ts";
 import { awaitsNextTurn, type Condition, type Head } from "../../task-log/head.ts";
 import { shuttingDown } from "../errors.ts";
-import { inStep } from "../in-step.ts";
 import type { FairShare } from "../limits/fair-share.ts";
 import type { Replica } from "../replica.ts";
 import type { PendingReply } from "../requests/pending-reply.ts";

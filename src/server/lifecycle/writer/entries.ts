@@ -18,17 +18,8 @@ const STOP_CODES = {
 
 export type StopCode = keyof typeof STOP_CODES;
 
-let lastMillisecond = 0;
-let lastTimestamp = "";
-
-/** The time in ISO 8601. A busy server asks many times in each millisecond, and formatting is slow. */
 export function timestamp(): string {
-  const now = Date.now();
-  if (now !== lastMillisecond) {
-    lastMillisecond = now;
-    lastTimestamp = new Date(now).toISOString();
-  }
-  return lastTimestamp;
+  return new Date().toISOString();
 }
 
 export function statusNow(state: TaskState, message?: Message): TaskStatus {

@@ -1,12 +1,12 @@
 import type { TaskState } from "@a2a-js/sdk";
 import type { ServerCallContext } from "@a2a-js/sdk/server";
+import { inStep } from "../../../util/in-step.ts";
 import { isSettled, isTerminal } from "../../../util/states.ts";
 import { InDoubtError, ReceiptTakenError, type Store, UnstorableError } from "../../stores/store.ts";
 import { type Batch, type Entry, receiptIn, statusOf, type TaskIdentity } from "../../task-log/entry.ts";
 import type { Condition, Head } from "../../task-log/head.ts";
 import { TaskRecord } from "../../task-log/task-record.ts";
 import { outcomeUnknown, storeUnavailable, taskNotFound } from "../errors.ts";
-import { inStep } from "../in-step.ts";
 import { stopEntry } from "./entries.ts";
 import { type PlannedWrite, type Proposal, type Proposed, planWrite } from "./plan-write.ts";
 import type { Successor } from "./successor.ts";
