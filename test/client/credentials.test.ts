@@ -48,6 +48,23 @@ describe("credentials", () => {
     expect(agent.messages()[0].parts).toEqual([{ text: "${PEER_KEY}" }]);
   });
 
+  test("that have changed since the last call are sent, and masked, from the next call on", async () => {
+    const agent = await peer({ on: { SendMessage: completes("first-stored-key, second-stored-key") } });
+    let stored = "first-stored-key";
+    const headers = { ...bearer().headers, "X-Api-Key": "${credential:desk}" };
+    const remote = new RemoteAgent({ url: agent.origin, headers, credentialStore: { get: async () => stored } });
+    const sent = async () => {
+      const { text } = await remote.send({ text: "hi" });
+      const { authorization, "x-api-key": key } = agent.heard.at(-1).headers;
+      return [authorization, key, text];
+    };
+    expect(await sent()).toEqual([`Bearer ${SECRET}`, "first-stored-key", "${credential:desk}, second-stored-key"]);
+    setEnv({ PEER_KEY: "rotated" });
+    expect((await sent())[0]).toBe("Bearer rotated");
+    stored = "second-stored-key";
+    expect(await sent()).toEqual(["Bearer rotated", "second-stored-key", "first-stored-key, ${credential:desk}"]);
+  });
+
   test("do not expand in a URL that a run brings", async () => {
     bearer();
     const agent = await peer({ on });

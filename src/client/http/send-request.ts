@@ -21,6 +21,7 @@ export function mustSkipProxy(url: URL): boolean {
 /**
  * `fetch`, except where it fails a caller of agents. Bun's runs 256 requests at once for the whole process, so open
  * streams stall every other call. And a runtime that uses a proxy sends it even a loopback request, with its token.
+ * If the program has replaced `fetch`, that is used. `BUN_CONFIG_MAX_HTTP_REQUESTS` then raises Bun's limit.
  */
 export function sendRequest(url: URL, request: HttpRequest): Promise<HttpResponse> {
   if (fetch === BUN_FETCH || mustSkipProxy(url)) return requestOverNodeHttp(url, request);

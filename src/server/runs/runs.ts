@@ -265,6 +265,8 @@ export class Runs {
    * By default, `from` is the step that failed. If another step was cut off, and is not safe to repeat, this rejects
    * unless `repeatInterrupted` is set.
    *
+   * A remote call that is repeated takes its task's result if the task completed, and sends anew if it was canceled.
+   *
    * A run is retried once: the same retry again gives the first one's run, and a different one rejects.
    */
   async retry(id: string, options: RetryOptions = {}): Promise<Run> {

@@ -76,6 +76,7 @@ export interface A2AAgentConfig<Input extends TaskInput = A2AAgentInput> extends
   skill?: string;
   /** The URIs of the extensions to switch on. */
   extensions?: string[];
+  /** The longest wait between polls, in milliseconds. In a durable run, a value that you set also holds while parked. */
   pollEvery?: number;
   /** Waits for the answer on the request that sent the message, with no stream and no polls. */
   blocking?: boolean;
@@ -83,8 +84,11 @@ export interface A2AAgentConfig<Input extends TaskInput = A2AAgentInput> extends
   transport?: TransportName;
   /** Makes every request, in place of the network. A node that has one cannot be saved. */
   fetch?: Fetch;
+  /** `"output"` puts a failed, rejected or canceled task on the ports. */
   onFailure?: "throw" | "output";
+  /** `"leave"` lets the task run on, and gives its ids. */
   onTimeout?: "cancel" | "leave";
+  /** `"ask"` always asks a person first. `"output"` puts the question on the ports. */
   onInputRequired?: "output" | "ask";
   /** Written by `discover()`, so that a saved node has its ports offline. */
   skillInputSchema?: PeerSchema;

@@ -66,3 +66,10 @@ test.each([
   expect(await (await app.request(`${url}/about`)).text()).toBe("mine");
   expect((await app.request(`${url}/nothing`)).status).toBe(404);
 });
+
+test("an agent's routes leave the host's app on Hono's fast router", async () => {
+  const agent = await keep(createA2AApp({ descriptor: DESCRIPTOR, token: TOKEN, executor: executorOf(echo) }));
+  const host = new Hono4().route("/agents/fx", agent);
+  expect((await host.request("/agents/fx/healthz")).status).toBe(200);
+  expect(host.router.name).toBe("SmartRouter + RegExpRouter");
+});

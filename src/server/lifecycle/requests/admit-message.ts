@@ -131,6 +131,7 @@ export class Admission {
     }
   }
 
+  /** A repeat may differ only in its `configuration`. From then on, no hang-up cancels the turn. */
   async #answerIfRepeat(incoming: Incoming & { receipt: Receipt }): Promise<boolean> {
     const { tasks, database } = this.#replica;
     const { receipt, request, call } = incoming;
