@@ -1,8 +1,10 @@
 // The subclasses that a run uses in place of Workglow's groups, loops, maps and fallbacks.
 import {
+  FallbackTask,
   FallbackTaskRunner,
   type GraphAsTask,
   type IExecuteContext,
+  type ITask,
   IteratorTaskRunner,
   type MapTask,
   type StreamEvent,
@@ -48,6 +50,13 @@ class FallbackRunner extends FallbackTaskRunner {
   }
 }
 
+/** A fallback's input schema, which does not require a port that each of its alternatives sets. */
+export function withAlternatives(node: ITask, schema: DataPortSchema): DataPortSchema {
+  if (!(node instanceof FallbackTask) || node.fallbackMode !== "data" || typeof schema !== "object") return schema;
+  const isLeftOut = (port: string): boolean => node.alternatives.some((each) => each[port] === undefined);
+  return { ...schema, required: requiredOf(schema).filter(isLeftOut) };
+}
+
 const RUNNERS = new Map<unknown, new (task: never) => MapRunner | FallbackRunner>([
   [IteratorTaskRunner, MapRunner],
   [FallbackTaskRunner, FallbackRunner],
@@ -75,7 +84,7 @@ function extend(Base: typeof GraphAsTask): TaskClass {
 
     /** An input node that declares no ports takes any, so its group must too. */
     override inputSchema(): DataPortSchema {
-      const schema = super.inputSchema();
+      const schema = withAlternatives(this, super.inputSchema());
       if (this.hasChildren()) this.takesAny ??= rootsOf(this.subGraph).some((root) => isOpen(root.inputSchema()));
       return this.takesAny && typeof schema === "object" ? { ...schema, additionalProperties: true } : schema;
     }

@@ -16,7 +16,7 @@ import type { GraphSpec, NodeSpec } from "../spec.ts";
 import { ALL_PORTS, resultNodesOf, wiresInto, wiresOutOf } from "../topology.ts";
 import { conditionMistakes, loopMistakes } from "./check-conditions.ts";
 import { defaultsMistakes, policyMistakes, unsetPorts } from "./check-nodes.ts";
-import { exclusivityIn, type NameOf, quoted, wireProblem } from "./check-wires.ts";
+import { exclusivityIn, type NameOf, quoted, wireProblem, wireWarnings } from "./check-wires.ts";
 
 /** A mistake stops the graph from loading. A warning is about a graph that runs, but may lose a value. */
 export interface Findings {
@@ -83,7 +83,9 @@ export function checkGraph(
   }
   for (const [index, wire] of graph.getDataflows().entries()) {
     const problem = wireProblem(graph, wire, found.nameOf);
-    if (problem) found.mistakes.push({ field: `${at}dataflows[${index}]`, problem });
+    const field = `${at}dataflows[${index}]`;
+    if (problem) found.mistakes.push({ field, problem });
+    else found.warnings.push(...wireWarnings(graph, wire, found.nameOf).map((each) => ({ field, problem: each })));
   }
 }
 

@@ -11,6 +11,7 @@ import { isCondition, isExclusive, wayOfPort, waysOf } from "../conditions.ts";
 import { buildsOwnBody, gives, portsGivenBy } from "../ports/given.ts";
 import { isSkipped } from "../skipping.ts";
 import { ALL_PORTS, ERROR_PORT, isOpen, wiresOutOf } from "../topology.ts";
+import { paramMisfits } from "./check-transforms.ts";
 
 /** What a message calls a node. */
 export type NameOf = (node: ITask) => string;
@@ -34,11 +35,20 @@ function adviceOn(node: ITask, side: "Input" | "Output", port: string, known: st
   );
 }
 
-/** Why a wire would carry nothing. Undefined if it is sound. */
+function endsOf(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): string {
+  const end = (id: unknown, port: string): string => excerpt(`${nameOf(graph.getTask(id) as ITask)}.${port}`, 80);
+  return `${end(wire.sourceTaskId, wire.sourceTaskPortId)} to ${end(wire.targetTaskId, wire.targetTaskPortId)}`;
+}
+
+export function wireWarnings(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): string[] {
+  return paramMisfits(wire).map(({ problem }) => `On the wire from ${endsOf(graph, wire, nameOf)}, the ${problem}`);
+}
+
+/** Why a wire would carry nothing, or the wrong value. Undefined if it is sound. */
 export function wireProblem(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): string | undefined {
   const [source, target] = [graph.getTask(wire.sourceTaskId) as ITask, graph.getTask(wire.targetTaskId) as ITask];
   const [from, to] = [wire.sourceTaskPortId, wire.targetTaskPortId];
-  const ends = `${excerpt(`${nameOf(source)}.${from}`, 80)} to ${excerpt(`${nameOf(target)}.${to}`, 80)}`;
+  const ends = endsOf(graph, wire, nameOf);
   const problem = (cause: string): string => `The wire from ${ends} carries nothing: ${cause}`;
   const isNamed = (port: string): boolean => port !== ALL_PORTS && port !== ERROR_PORT;
   const [outputs, inputs] = [portsGivenBy(source), portsOf(target.inputSchema())];
@@ -50,6 +60,8 @@ export function wireProblem(graph: TaskGraph, wire: Dataflow, nameOf: NameOf): s
   if (isNamed(to) && !inputs.has(to) && !isOpen(target.inputSchema()) && !buildsOwnBody(target)) {
     return problem(`${quoted(nameOf(target))} has no such input. ${adviceOn(target, "Input", to, [...inputs.keys()])}`);
   }
+  const misfit = paramMisfits(wire).find(({ isHarmless }) => !isHarmless);
+  if (misfit) return `On the wire from ${ends}, the ${misfit.problem}`;
   let given = outputs.get(from)?.schema ?? {};
   for (const { id, params = {} } of wire.getTransforms()) {
     const transform = TransformRegistry.all.get(id);

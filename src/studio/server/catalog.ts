@@ -1,5 +1,5 @@
 import { createTaskFromGraphJSON, type ITask, type TaskGraphItemJson, TaskRegistry } from "@workglow/task-graph";
-import { isSavedCondition, withFilePort } from "../../run/index.ts";
+import { isSavedCondition, withAlternatives, withFilePort } from "../../run/index.ts";
 import { FLOW_WORDS } from "../graph/flow-types.ts";
 import type { GraphNode, Shape } from "../graph/graph.ts";
 import { withoutUnread } from "../graph/unread.ts";
@@ -43,7 +43,7 @@ export function shapeOf(node: GraphNode): Shape {
     const outputSchema = isSavedCondition(task) ? task.inputSchema() : task.outputSchema();
     if (node.type === "FileLoaderTask")
       return { inputSchema: task.inputSchema(), outputSchema: withFilePort(outputSchema) };
-    return { inputSchema: task.inputSchema(), outputSchema };
+    return { inputSchema: withAlternatives(task, task.inputSchema()), outputSchema };
   } catch (error) {
     return { problem: reasonOf(error) };
   }
