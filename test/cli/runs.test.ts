@@ -114,6 +114,21 @@ test("a large map is drawn in a page, with its failed item, and no text of a run
   expect(one.stdout).toMatch(/^rows\[500\]\n└─ rows\[500\]\/node .*\n +input +{"n":500}\n +output +{"n":500}\n$/);
 });
 
+test("only a loop whose rounds ran out is shown so", async () => {
+  const add = defineTask({ n: NUMBER }, { n: NUMBER }, ({ n }) => ({ n: n + 1 }));
+  const loop = (maxIterations: number) => ({
+    type: "WhileTask",
+    config: { maxIterations, conditionField: "n", conditionOperator: "less_than", conditionValue: "3" },
+    defaults: { n: 0 },
+    subgraph: graphOf({ add }),
+  });
+  const store = stores.sqlite();
+  const all = await keep(openRuns({ store, logger: SILENT }));
+  const { id } = await all.wait((await all.start(graphOf({ short: loop(2), enough: loop(3) }), {})).id);
+  const { stdout } = await runs("show", id, "--store", store);
+  expect(stdout.match(/^.*reached its limit of rounds/gm)).toEqual([expect.stringMatching(/ short +completed/)]);
+});
+
 for (const [name, place, skip] of [
   ["SQLite", async () => stores.sqlite(), false],
   [POSTGRES, stores.postgresUrl, noPostgres],

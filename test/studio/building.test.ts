@@ -52,6 +52,15 @@ const starter = (id: string, type: string, defaults?: Json): Json => ({
 const OUT = { id: "out", type: "OutputTask" };
 
 describe("containers", () => {
+  test("a Loop offers a port that tells whether its rounds ran out", async () => {
+    const graph = graphOf([starter("loop", "WhileTask"), OUT]);
+    expect(portsOf(graph).get("loop")?.outputs.ports).toMatchObject([
+      { name: "count" },
+      { name: "reachedLimit", schema: { type: "boolean" } },
+    ]);
+    expect(await resultOf(wired(graph, "loop.reachedLimit > out"))).toEqual({ reachedLimit: false });
+  });
+
   test.each([
     ["MapTask", { item: [1, "a"] }, { result: [1, "a"] }],
     ["GraphAsTask", { value: "a" }, { result: "a" }],

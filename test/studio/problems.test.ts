@@ -58,7 +58,19 @@ test("a port that a caller can give stops a run, but not serving", async () => {
   expect(await problemsOf(graphOf([add({ a: 1 })]))).toMatchObject([{ field: "defaults.b", stops: ["run"] }]);
   expect(await problemsOf(graphOf([{ id: "desk", type: "A2AAgentTask" }]))).toMatchObject([
     { field: "defaults.agentUrl", stops: BOTH },
+    { field: "defaults.prompt", stops: [] },
   ]);
+});
+
+test("an agent with nothing to send is listed", async () => {
+  const desk = (prompt?: string) => agentNode("desk", "http://127.0.0.1:1", prompt);
+  const lacks = [{ node: "desk", field: "defaults.prompt" }];
+  const model = { id: "desk", type: "AgentTask", defaults: { model: "llama3.2" } };
+  for (const tasks of [[desk()], [desk("")], [input, desk()], [model]])
+    expect(await problemsOf(graphOf(tasks))).toMatchObject(lacks);
+  expect(await problemsOf(graphOf([input, desk()], "in.id > desk.contextId"))).toMatchObject(lacks);
+  expect(await problemsOf(graphOf([input, desk()], "in.text > desk.prompt"))).toEqual([]);
+  expect(await problemsOf(graphOf([{ ...desk(), defaults: { ...desk().defaults, data: { a: 1 } } }]))).toEqual([]);
 });
 
 test("an unset variable is placed at its header", async () => {

@@ -1,6 +1,6 @@
 // A container's ports are those of the Input and Output nodes inside it.
 import { isJsonObject, type JsonObject } from "../../util/json.ts";
-import { FLOW_WORDS, FOR_EACH_TYPE } from "../graph/flow-types.ts";
+import { FLOW_WORDS, FOR_EACH_TYPE, LOOP_TYPE } from "../graph/flow-types.ts";
 import {
   extrasOf,
   findNode,
@@ -57,6 +57,7 @@ export function withSubgraph(graph: Graph, id: string, subgraph: Graph): Graph {
 }
 
 const ERRORS = { type: "array", items: { type: "object" }, description: "The index and message of each failed item" };
+const REACHED_LIMIT = { type: "boolean", description: "Whether the rounds ran out while the condition still held" };
 
 /**
  * Workglow gives a container the ports of every first and last node inside it. Only those of its Input and Output are
@@ -75,9 +76,16 @@ export function shapeOfContainer(node: GraphNode, shape: Shape, wiredIn: string[
   const properties = Object.fromEntries(taken.map(({ name, schema }) => [name, schema]));
   const inputSchema = inner(INPUT_TYPE).length > 0 ? { ...Object(shape.inputSchema), properties } : shape.inputSchema;
 
-  const [output, other] = inner(OUTPUT_TYPE);
+  const outputSchema = outputSchemaOf(node, shape, inner(OUTPUT_TYPE));
+  if (node.type !== LOOP_TYPE) return { inputSchema, outputSchema };
+  const given = Object(outputSchema).properties;
+  const withLimit = { ...given, reachedLimit: given?.reachedLimit ?? REACHED_LIMIT };
+  return { inputSchema, outputSchema: { ...Object(outputSchema), properties: withLimit } };
+}
+
+function outputSchemaOf(node: GraphNode, shape: Shape, [output, other]: GraphNode[]): Shape["outputSchema"] {
   const isPlain = output && !other && FLOW_WORDS.has(node.type) && !node.config?.compoundMerge;
-  if (!isPlain || boundaryPorts(output).length === 0) return { inputSchema, outputSchema: shape.outputSchema };
+  if (!isPlain || boundaryPorts(output).length === 0) return shape.outputSchema;
   const isList = (schema: JsonObject): boolean =>
     node.type === FOR_EACH_TYPE && !(node.config?.flatten && schema.type === "array");
   const given = boundaryPorts(output).map(({ name, schema }) => [
@@ -85,7 +93,7 @@ export function shapeOfContainer(node: GraphNode, shape: Shape, wiredIn: string[
     isList(schema) ? { type: "array", items: schema } : schema,
   ]);
   const errors = extrasOf(node).onItemError === "collect" && { errors: ERRORS };
-  return { inputSchema, outputSchema: { properties: { ...Object.fromEntries(given), ...errors } } };
+  return { properties: { ...Object.fromEntries(given), ...errors } };
 }
 
 /** The names under which a container's input would replace a value saved on one of these first nodes, at any depth. */

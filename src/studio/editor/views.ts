@@ -46,6 +46,7 @@ const RARELY_WIRED: Record<string, { inputs: string[]; outputs: string[] }> = {
     ],
     outputs: ["messages", "rounds", "stopReason", "tokens"],
   },
+  [LOOP_TYPE]: { inputs: [], outputs: ["reachedLimit"] },
 };
 
 /** All that it takes to draw a node. */

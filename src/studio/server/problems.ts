@@ -1,5 +1,5 @@
 import { TaskRegistry } from "@workglow/task-graph";
-import { findingsOf, NEEDS_VALUE } from "../../run/index.ts";
+import { findingsOf, isSet, NEEDS_VALUE } from "../../run/index.ts";
 import { compile } from "../../util/binding/port-schema.ts";
 import type { Mistake } from "../../util/check-shape.ts";
 import { isJsonObject } from "../../util/json.ts";
@@ -10,7 +10,7 @@ import { allGraphs, containersAlong, graphAt } from "../editor/nesting.ts";
 import { portsOfGraph } from "../editor/ports.ts";
 import { titleOf } from "../editor/views.ts";
 import { FLOW_WORDS, FOR_EACH_TYPE } from "../graph/flow-types.ts";
-import { AGENT_TYPE, findNode, type Graph, type GraphNode, idOf, MODEL_TYPE } from "../graph/graph.ts";
+import { AGENT_TYPE, findNode, type Graph, type GraphNode, INPUT_TYPE, idOf, MODEL_TYPE } from "../graph/graph.ts";
 import { isWithin, type Problem, type Purpose, placeOf } from "../graph/problem.ts";
 import { IN_FILE } from "../graph/secrets.ts";
 import { unreadIn, withoutUnread } from "../graph/unread.ts";
@@ -102,6 +102,24 @@ function missingLists(whole: Graph): Problem[] {
   );
 }
 
+/** Ports of an agent node that are no message by themselves. */
+const ADDRESS_PORTS = ["agentUrl", "contextId", "taskState"];
+
+/** This stops nothing, since only its card tells whether an agent takes a call with no input. */
+function missingPrompts({ tasks, dataflows }: Graph): Problem[] {
+  const isAddress = (port: string): boolean => ADDRESS_PORTS.includes(port);
+  const fed = new Set(dataflows.filter((wire) => !isAddress(wire.targetTaskPortId)).map((wire) => wire.targetTaskId));
+  const hasMessage = ({ id, defaults = {}, config }: GraphNode): boolean =>
+    fed.has(id) ||
+    config?.skillInputSchema !== undefined ||
+    Object.entries(defaults).some(([port, value]) => !isAddress(port) && value !== "" && isSet(value));
+  const served = tasks.some(({ type }) => type === INPUT_TYPE) ? "" : " If the graph is served, its caller gives one.";
+  const text = `There is nothing to send. Type a prompt, or wire one in.${served}`;
+  return tasks
+    .filter((node) => node.type === AGENT_TYPE && !hasMessage(node))
+    .map((node) => ({ path: [], node: idOf(node), field: "defaults.prompt", text, stops: [] }));
+}
+
 /** All that keeps a graph from running or being served, at any depth, and the runner's warnings. */
 export function problemsOf(graph: Graph): Problem[] {
   if (graph.tasks.length === 0) return [];
@@ -132,6 +150,7 @@ export function problemsOf(graph: Graph): Problem[] {
     }),
     ...missingLists(readable),
     ...unsetVariables(withoutUnread(drawn)),
+    ...missingPrompts(graph),
     ...listed(warnings, []),
   ];
 }
