@@ -32,6 +32,8 @@ export class StepError extends Error {
   readonly agentUrl: string | undefined;
   /** Set if that agent had opened a task. */
   readonly taskId: string | undefined;
+  /** The retry of a container would only come to this failure again. */
+  isFinal = false;
 
   constructor(path: string, cause: unknown, agentUrl?: unknown) {
     const url = typeof agentUrl === "string" ? agentUrl.replace(/(?<=^|\/\/)[^/?#]*@|[?#].*/gs, "") : undefined;

@@ -96,7 +96,7 @@ export interface FunctionJournal {
   /** Rejects with a copy of the step's error, which is the same the first time and on a resume. */
   step(name: string, step: FunctionStep, work: (journal: StepJournal) => Promise<JsonObject>): Promise<JsonObject>;
   /** Withdraws the open questions, and after a failure the retries too. Resolves when the other steps have ended. */
-  settle(hasFailed: boolean): Promise<void>;
+  settle(hasFailed: boolean, wasStopped: boolean): Promise<void>;
   /** Logs a step that was started too late to run. */
   noteLate(name: string): void;
 }

@@ -97,6 +97,8 @@ export class Attempts extends WaitingStep implements OpenStep, ObservedAttempt {
       return givenOutput(this, work) ?? replayedOutput(this, work) ?? (await this.#attemptAll(work));
     } catch (cause) {
       const error = stored ?? this.#function?.stepAtFault(cause) ?? work.errorFor(cause);
+      error.isFinal ||= this.record.isFinal === true;
+      if (error.isFinal && !this.isAborted) this.amend({ isFinal: true });
       if (isFatal(error.cause)) this.context.fail(error);
       if (!stored) recordEnd(this, work, error, this.isAborted);
       throw error;
@@ -120,8 +122,10 @@ export class Attempts extends WaitingStep implements OpenStep, ObservedAttempt {
       } catch (cause) {
         const { attempts = 1, delay = 1000 } = this.policy.retry ?? {};
         const failures = (this.record.failures ?? 0) + 1;
-        if (this.isAborted || failures >= attempts || isFatal(cause)) throw cause;
-        if (this.record.isFinal) {
+        if (this.isAborted || isFatal(cause)) throw cause;
+        if (this.#function?.forbidsRetry) this.amend({ isFinal: true });
+        if (failures >= attempts) throw cause;
+        if (this.record.isFinal || work.errorFor(cause).isFinal) {
           this.context.logger?.warn(notRetried(this.path), { taskId: this.context.id });
           throw cause;
         }

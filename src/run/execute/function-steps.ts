@@ -60,6 +60,8 @@ export class FunctionSteps implements FunctionJournal {
   /** The steps whose errors the function has been given, until it takes its next step. */
   readonly #failed: OpenStep[] = [];
   #hasFailed = false;
+  #wasStopped = false;
+  #hasTakenStep = false;
 
   constructor(owner: OpenStep, run: RunContext, policy: Policy, source: string) {
     const { enteredAfter = 0 } = owner.record;
@@ -89,6 +91,13 @@ export class FunctionSteps implements FunctionJournal {
     return owner === this ? step : undefined;
   }
 
+  /** Whether the function, which has failed, must not be started again. */
+  get forbidsRetry(): boolean {
+    if (this.#failed.length > 0) return this.#failed.some(({ record }) => record.isOnce);
+    // It threw outside its steps, so nothing tells whether the last of them ran in a `catch`, and undid the others.
+    return this.#hasFailed && !this.#wasStopped && this.#hasTakenStep;
+  }
+
   async parseOnce(given: JsonObject, parse: ParsePorts): Promise<JsonObject> {
     const { log } = this.#run;
     const stored = this.#owner.record.parsed;
@@ -100,6 +109,7 @@ export class FunctionSteps implements FunctionJournal {
 
   step(name: string, step: FunctionStep, work: (journal: StepJournal) => Promise<JsonObject>): Promise<JsonObject> {
     if (step.type !== "memory") this.#owner.markResumable();
+    this.#hasTakenStep ||= step.type === "step";
     // This step may undo earlier ones, which a retry would replay as done.
     if (step.type === "step" && this.#failed.length > 0)
       for (const each of [this.#owner, ...this.#failed.splice(0)]) each.markFinal();
@@ -109,7 +119,8 @@ export class FunctionSteps implements FunctionJournal {
     return ended;
   }
 
-  async settle(hasFailed: boolean): Promise<void> {
+  async settle(hasFailed: boolean, wasStopped: boolean): Promise<void> {
+    this.#wasStopped = wasStopped;
     this.#hasFailed = hasFailed;
     for (const [inner, { isQuestion }] of this.#open) {
       if (isQuestion) inner.abort();
@@ -170,7 +181,11 @@ export class FunctionSteps implements FunctionJournal {
     await this.#order.wait(inner.record.endedAs ?? 0, inner.endStored);
     waits.addBusy(-1);
     return running.catch((fault: StepError) => {
-      this.#failed.push(inner);
+      // A step that fails after a timeout was cut off, which a retry must report.
+      if (!this.#wasStopped) {
+        this.#failed.push(inner);
+        if (inner.record.isOnce) inner.markFinal();
+      }
       throw this.#copyOf(fault, inner.record);
     });
   }

@@ -74,11 +74,11 @@ export function planStart(record: StepRecord, { kind, isInner, epoch, isCancelin
   return { action: "begin", fields };
 }
 
-/** Why a function's `retry` was not used. */
+/** Why a node's `retry` was not used. */
 export function notRetried(path: string): string {
   return (
-    `"${path}" is not retried. After one of its steps failed, another ran, and may have undone earlier steps. ` +
-    'Put "retry" on the step that fails.'
+    `"${path}" is not retried. A function's failed step is not idempotent, or its last steps may have undone earlier ones. ` +
+    'Put the work that fails in a step, with a "retry" of its own.'
   );
 }
 

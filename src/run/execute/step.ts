@@ -73,6 +73,8 @@ export class Step implements Work {
   #inner: Set<Scope> | undefined;
   /** The first failure inside a container. If the container throws the same value, the inner step is at fault. */
   #innerError: StepError | undefined;
+  /** Whether each failure inside a container, in its present attempt, is one that a retry would keep. */
+  #isEachFinal: boolean | undefined;
   #streamed: Record<string, string> = {};
   #given: JsonObject = {};
   #prepare: (() => Promise<void>) | undefined;
@@ -145,7 +147,10 @@ export class Step implements Work {
       return await body(scope);
     } catch (error) {
       const isCurrent = open === this.#inner;
-      if (isCurrent && error instanceof StepError) this.#innerError = error;
+      if (isCurrent && error instanceof StepError) {
+        this.#innerError = error;
+        this.#isEachFinal = error.isFinal && this.#isEachFinal !== false;
+      }
       // One failed item fails the map, so no other item may start or go on.
       if (isCurrent && pass.isItem) this.#abortInner();
       throw error instanceof StepError ? error.cause : error;
@@ -188,6 +193,7 @@ export class Step implements Work {
     this.#isPrepared = false;
     if (this.scope.isAborted) throw new TaskAbortedError();
     this.passes = 0;
+    this.#isEachFinal = undefined;
     this.#streamed = {};
     if (node.hasChildren()) this.#inner = new Set();
     try {
@@ -221,7 +227,10 @@ export class Step implements Work {
 
   errorFor(cause: unknown): StepError {
     const inner = this.#innerError;
-    return inner && inner.cause === cause ? inner : new StepError(this.path, cause, this.node.runInputData.agentUrl);
+    if (inner && inner.cause === cause) return inner;
+    // A fallback throws one error for all its alternatives.
+    const isFinal = this.#isEachFinal === true && !(cause instanceof TaskTimeoutError);
+    return Object.assign(new StepError(this.path, cause, this.node.runInputData.agentUrl), { isFinal });
   }
 
   held(): StepRecord["held"] {

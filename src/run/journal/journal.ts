@@ -60,7 +60,7 @@ export interface StepRecord {
   readonly isRetried?: boolean;
   /** The step may have an effect, and is not safe to repeat. */
   readonly isOnce?: boolean;
-  /** Later steps have acted on this step's failure, or on one inside it, so no `retry` policy starts it again. */
+  /** No `retry` policy starts the step again: later steps may have acted on its failure, or it may have taken effect. */
   readonly isFinal?: boolean;
   /** The node did not run: the host gave its output. */
   readonly isGiven?: boolean;

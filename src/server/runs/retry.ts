@@ -44,9 +44,25 @@ export function assertNoneInDoubt(runId: string, { steps }: StoredJournal, decid
 
 /** A function's `catch` block may have undone the steps that a retry would keep, and only the operator can tell. */
 export function assertNoneUndone({ steps }: StoredJournal, { layout }: Runnable, failed: string | undefined): void {
-  const origin = steps.find((step) => isStep(step) && step.path === failed);
-  if (origin)
-    for (const step of [origin, ...causesOf(origin, steps.filter(isStep), layout)]) assertNotUndone(step, steps);
+  const origin = steps.find(({ path }) => path === (failed ?? FUNCTION_PATH));
+  if (!origin) return;
+  for (const step of [origin, ...causesOf(origin, steps.filter(isStep), layout)]) {
+    assertNotUndone(step, steps);
+    assertFailedInStep(step, steps);
+  }
+}
+
+/** If a function threw outside its steps, any of them may have run in a `catch` block. */
+function assertFailedInStep({ path, state, error, isFinal }: StepRecord, steps: StoredJournal["steps"]): void {
+  const own = path === FUNCTION_PATH ? "" : path;
+  if (state !== "failed" || !isFinal || error?.path !== own) return;
+  const isOwn = (step: StepRecord): boolean => step.path.slice(0, Math.max(0, step.path.lastIndexOf("/"))) === own;
+  const last = steps.findLast((step) => step.type === "step" && step.state === "completed" && isOwn(step));
+  if (!last) return;
+  throw new RunConflictError(
+    `${own ? `"${own}"` : "The function"} failed outside its steps, so "${last.path}" or another may have undone earlier steps. ` +
+      `Name the first step that was undone in "from", or "${path}" if none was.`,
+  );
 }
 
 function assertNotUndone({ path, type, endedAs }: StepRecord, steps: StoredJournal["steps"]): void {
@@ -86,7 +102,8 @@ export function journalForRetry(
   const root = rootOf(old) as StepRecord;
   const steps = old.steps.filter(isStep);
   const origin = steps.find(({ path }) => path === from);
-  if (from !== undefined && !origin) {
+  const isFunction = from === FUNCTION_PATH && old.steps.some(({ path }) => path === from);
+  if (from !== undefined && !origin && !isFunction) {
     throw new ConfigError(
       `The run has no step "${from}". ${suggestName(
         from,

@@ -59,7 +59,7 @@ export class FunctionCall {
       const calling = Promise.race([this.#misuse.promise, (async () => body(this.#context()))()]);
       const [outcome] = await Promise.allSettled([untilAborted(calling, signal)]);
       this.#hasFailed = outcome.status === "rejected";
-      const settling = journal?.settle(this.#hasFailed);
+      const settling = journal?.settle(this.#hasFailed, signal.aborted);
       this.#returned.abort(ENDED);
       await untilAborted(Promise.resolve(settling), signal);
       if (outcome.status === "rejected") throw outcome.reason;

@@ -1,9 +1,10 @@
 // A retry policy never turns a failure into a success once later steps have acted on it.
+import { setTimeout } from "node:timers/promises";
 import { openRuns } from "@workglow/a2a/server";
 import { defineTask } from "@workglow/a2a/tasks";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { useRuns } from "../../support/defined-agents.ts";
+import { agentOf, useRuns } from "../../support/defined-agents.ts";
 import { graphOf } from "../../support/saved-agent.ts";
 import { useTeardown } from "../../support/teardown.ts";
 
@@ -128,4 +129,104 @@ describe("a group's retry keeps a failure that was taken", () => {
     const run = await (await open()).run(retried({ rows, mail: nodeOf(act("mail")) }, "rows.errors > mail.a"), {});
     expect([run.state, seen]).toEqual(["completed", ["a failed", "b", "mail failed", "mail"]]);
   });
+});
+
+describe("a failure that no retry can mend ends the run at once, with its own error", () => {
+  // A retry that waited would park the run, and the test would time out.
+  const SLOW = { extras: { retry: { attempts: 3, delay: 3_600_000 } } };
+  const group = (tasks, config = {}) => ({ type: "GraphAsTask", config, subgraph: graphOf(tasks) });
+  const paying =
+    (act) =>
+    (_, { step }) =>
+      step("pay", act("pay"));
+
+  test.each([
+    ["its node's", (pay) => nodeOf(pay, SLOW), "all/pay"],
+    ["a group's", (pay) => group({ order: nodeOf(pay) }, SLOW), "all/order/pay"],
+    ["an outer group's", (pay) => group({ inner: group({ order: nodeOf(pay) }) }, SLOW), "all/inner/order/pay"],
+  ])("a step that is not idempotent, under %s retry", async (_, around, path) => {
+    const [{ seen, act }, runs] = [shopOf("pay"), await open()];
+    const run = await runs.run(graphOf({ all: around(paying(act)) }), {});
+    expect([run.error.path, run.error.message, seen]).toEqual([path, "pay is down", ["pay failed"]]);
+    expect((await runs.again(run)).state).toBe("completed");
+  });
+
+  test("such a step, for which its function throws another error", async () => {
+    const pay = (_, context) => paying(shopOf("pay").act)(_, context).catch(() => rethrow(new Error("No order")));
+    expect((await (await open()).run(graphOf({ order: nodeOf(pay, SLOW) }), {})).error.message).toBe("No order");
+  });
+
+  test("a function that has refunded, in a group", async () => {
+    const all = group({ order: nodeOf(shopOf("ship").order(rethrow)) }, SLOW);
+    expect((await (await open()).run(graphOf({ all }), {})).error.message).toBe("ship is down");
+  });
+
+  test("a fallback, only if that holds for every alternative", async () => {
+    const runs = await open();
+    const fallback = (config, bank) => {
+      const subgraph = graphOf({ card: nodeOf(paying(shopOf("pay").act)), bank: nodeOf(bank) });
+      return runs.run(graphOf({ pay: { type: "FallbackTask", config, subgraph } }), {});
+    };
+    expect((await fallback(SLOW, paying(shopOf("pay").act))).error.message).toContain("pay is down");
+    expect((await fallback(RETRY, shopOf("bank").act("bank"))).output).toEqual({ text: "bank" });
+  });
+});
+
+describe("a function that refunds after an error outside its steps", () => {
+  const checking =
+    (act) =>
+    async (_, { step }) => {
+      await step("charge", act("charge"));
+      try {
+        act("check")();
+      } catch (error) {
+        await step("refund", act("refund"));
+        throw error;
+      }
+    };
+  const UNDONE = ["charge", "check failed", "refund"];
+
+  test.each([
+    ["its node's", (order) => graphOf({ order: nodeOf(order, RETRY) })],
+    ["a group's", (order) => retried({ order: nodeOf(order) })],
+  ])("is not completed by %s retry", async (_, graphFor) => {
+    const { seen, act } = shopOf("check");
+    const run = await (await open()).run(graphFor(checking(act)), {});
+    expect([run.error?.message, seen]).toEqual(["check is down", UNDONE]);
+  });
+
+  describe.each([
+    ["a node", (order) => graphOf({ order: nodeOf(order) }), "order/charge", "order"],
+    ["an agent", agentOf, "charge", "#function"],
+  ])("as %s", (_, runnableOf, charge, whole) => {
+    test.each([
+      [charge, ["charge", "check"]],
+      [whole, ["check"]],
+    ])("is retried only if the operator says from where: %s", async (from, later) => {
+      const [{ seen, act }, runs] = [shopOf("check"), await open()];
+      const run = await runs.run(runnableOf(checking(act)), { prompt: "" });
+      await expect(runs.retry(run.id)).rejects.toThrow(`in "from", or "${whole}" if none was`);
+      expect([(await runs.again(run, { from })).state, seen]).toEqual(["completed", [...UNDONE, ...later]]);
+    });
+  });
+});
+
+test("a function that times out between its steps is retried", async () => {
+  const { seen, act } = shopOf("check");
+  const order = async (_, { step }) => {
+    await step("charge", act("charge"));
+    await Promise.resolve()
+      .then(act("check"))
+      .catch(() => new Promise(() => {}));
+  };
+  const run = await (await open()).run(graphOf({ order: nodeOf(order, { ...RETRY, timeout: 300 }) }), {});
+  expect([run.state, seen]).toEqual(["completed", ["charge", "check failed", "check"]]);
+});
+
+test("a step that its node's timeout stops is interrupted, and not repeated", async () => {
+  let calls = 0;
+  const pay = ({ signal }) => ++calls && setTimeout(60_000, undefined, { signal });
+  const order = nodeOf((_, { step }) => step("pay", pay), { ...RETRY, timeout: 300 });
+  const { error } = await (await open()).run(graphOf({ order }), {});
+  expect([error.code, error.path, calls]).toEqual(["interrupted", "order/pay", 1]);
 });
