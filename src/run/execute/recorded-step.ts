@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../util/json.ts";
 import type { RemoteRef, Tokens } from "../../util/step-journal.ts";
 import { FUNCTION_PATH, type StepRecord } from "../journal/journal.ts";
 import type { Policy } from "../policy.ts";
@@ -8,6 +9,10 @@ export class RecordedStep {
   readonly path: string;
   /** Settles when the step's end is in the store, if this process has committed one. */
   endStored: Promise<unknown> | undefined;
+  /** In a run with no journal, the output that a retry around the step replays. */
+  keptOutput: JsonObject | undefined;
+  /** In a run with no journal, the steps inside the outermost `retry`, which must not run again once they have ended. */
+  readonly #kept: Map<string, RecordedStep> | undefined;
   readonly #run: RunContext;
   readonly #policy: Policy;
   readonly #epoch: number;
@@ -17,7 +22,13 @@ export class RecordedStep {
     this.#run = run;
     this.path = path;
     this.#policy = policy;
-    this.#record = run.log?.get(path || FUNCTION_PATH) ?? {
+    const kept = parent ? parent.#kept : undefined;
+    const earlier = kept?.get(path);
+    kept?.set(path, this);
+    this.#kept = kept ?? (policy.retry && !run.log ? new Map() : undefined);
+    this.keptOutput = earlier?.keptOutput;
+    const known = run.log?.get(path || FUNCTION_PATH) ?? earlier?.record;
+    this.#record = known ?? {
       path: path || FUNCTION_PATH,
       type,
       state: "running",

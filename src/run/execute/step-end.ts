@@ -46,11 +46,11 @@ export function replayedOutput(step: RecordedStep, work: Work): JsonObject | und
   const record = step.record;
   const { kind } = step.policy;
   if (record.state !== "completed" || kind === "afresh") return undefined;
-  if (!record.output) {
+  if (!record.output && !step.keptOutput) {
     if (kind === "pure" || kind === "idempotent" || step.isCanceling) return undefined;
     throw new InterruptedError(`It had completed, but its output could not be stored. ${record.unstored}`);
   }
-  const output = step.context.log?.decode(record.output) ?? {};
+  const output = (record.output && step.context.log?.decode(record.output)) ?? { ...step.keptOutput };
   work.replay?.(output, record);
   return output;
 }
@@ -58,7 +58,12 @@ export function replayedOutput(step: RecordedStep, work: Work): JsonObject | und
 export function recordOutput(step: RecordedStep, work: Work, output: JsonObject): void {
   const { log, logger } = step.context;
   const { kind } = step.policy;
-  if (!log || (kind === "afresh" && step.record.state === "completed")) return;
+  if (kind === "afresh" && step.record.state === "completed") return;
+  if (!log) {
+    step.keptOutput = output;
+    step.amend({ state: "completed" });
+    return;
+  }
   const ended: Change = { state: "completed", endedAt: Date.now(), endedAs: nextEndCount(step), held: work.held?.() };
   if (kind === "afresh") return void step.write({ ...ended, taken: work.taken?.(output) });
   try {
@@ -97,6 +102,7 @@ export function recordEnd(step: RecordedStep, work: Work, error: StepError, isAb
     .catch(() => {});
 }
 
-export function maskedError(step: RecordedStep, work: Work, error: StepError): StoredError | undefined {
-  return step.context.log?.mask().json(storedErrorOf(error, work.wired?.(error.cause)));
+export function maskedError(step: RecordedStep, work: Work, error: StepError): StoredError {
+  const stored = storedErrorOf(error, work.wired?.(error.cause));
+  return step.context.log?.mask().json(stored) ?? stored;
 }
