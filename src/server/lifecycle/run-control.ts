@@ -19,6 +19,8 @@ export interface TaskSnapshot {
   owner: string;
   head: Head;
   version: number;
+  /** This process stored the task's end while it was followed. */
+  hasJustEnded: boolean;
 }
 
 /** What the host, as opposed to a caller, can do with any run of this agent. */
@@ -85,9 +87,11 @@ export class RunControl {
   until(id: string, holds: (head: Head, version: number) => boolean): Promise<TaskSnapshot> {
     const follow = (task: TaskWriter): Promise<TaskSnapshot> => {
       const { promise, resolve, reject } = Promise.withResolvers<TaskSnapshot>();
+      const wasOpen = !task.hasEndedHere;
       function check(): void {
         const { head, version } = task.record;
-        if (holds(head, version)) resolve({ owner: task.owner, head, version });
+        if (holds(head, version))
+          resolve({ owner: task.owner, head, version, hasJustEnded: wasOpen && task.hasEndedHere });
       }
       const stop = this.#observe(task, { onBatch: check, onClose: reject });
       check();
@@ -134,9 +138,13 @@ export class RunControl {
     };
   }
 
-  #isRunHere({ record }: TaskWriter): boolean {
-    const [turn] = record.head.turns;
-    return turn?.stage === "started" && turn.runner === this.#scheduler.replica.id;
+  /** The record alone does not show this: it may have been read just before the turn ended. */
+  #isRunHere(task: TaskWriter): boolean {
+    const [ticket] = task.record.head.turns;
+    return (
+      ticket?.stage === "started" &&
+      this.#scheduler.turnsOf(task).some((turn) => turn.task === task && turn.owns(ticket))
+    );
   }
 
   #use<T>(id: string, work: (task: TaskWriter) => T | Promise<T>): Promise<T> {

@@ -217,20 +217,16 @@ export class Runs {
     const isStill = (head: Head): boolean =>
       head.turns.length === 0 || (stateOf(head) === "waiting" && head.turns[0]?.asking?.hasQuestions === true);
     for (let seen = -1; ; ) {
-      let wasOpen = false;
-      const { owner, head, version } = await this.#orNotFound(
+      const { owner, head, version, hasJustEnded } = await this.#orNotFound(
         id,
-        control.until(id, (head, version) => {
-          wasOpen ||= head.turns.length > 0;
-          return version > seen && isStill(head);
-        }),
+        control.until(id, (head, version) => version > seen && isStill(head)),
       );
       const journal = await control.store.readJournal(id);
       const run = this.#named(viewOfRun(id, owner, head, journal));
       // Somebody may have answered in between.
       if (head.turns.length === 0 || (run.state === "waiting" && run.questions.length > 0))
         // A run that has only just ended has not been retried.
-        return wasOpen ? run : withRetryAct(control, run, head);
+        return hasJustEnded ? run : withRetryAct(control, run, head);
       seen = version;
     }
   }

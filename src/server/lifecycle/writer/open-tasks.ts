@@ -84,8 +84,14 @@ export class OpenTasks implements WriterOwner {
       return isNew ? task.record.head : undefined;
     } finally {
       // This writer would hide the task that was stored in its place, which has its own owner and context.
-      if (!open && !isNew && !task.isInDoubt) this.remove(task);
+      if (!open && !isNew && !task.isInDoubt) this.#discard(task);
     }
+  }
+
+  #discard(task: TaskWriter): void {
+    // Once it is removed, nothing would stop its retries.
+    if (task.isFailing) task.close(storeUnavailable());
+    else this.remove(task);
   }
 
   /** The task's writer, if the task is in use here. Its record may lag behind another replica's last write. */

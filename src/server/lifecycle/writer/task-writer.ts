@@ -53,6 +53,8 @@ export class TaskWriter implements TaskIdentity {
   readonly record: TaskRecord;
   /** How many SubscribeToTask streams follow the task in this process. */
   subscribers = 0;
+  /** This writer stored the task's terminal state, so the news of it is not late. */
+  hasEndedHere = false;
   readonly #tasks: WriterOwner;
   readonly #call: ServerCallContext | undefined;
   /** Replaced, never changed, so that an observer may leave during its own callback. */
@@ -81,6 +83,11 @@ export class TaskWriter implements TaskIdentity {
 
   get closed(): boolean {
     return this.#closed !== undefined;
+  }
+
+  /** The store has failed, and the writer is trying again. */
+  get isFailing(): boolean {
+    return this.#outage !== undefined;
   }
 
   /** The last write got no answer, and may yet turn out to be stored. */
@@ -226,7 +233,10 @@ export class TaskWriter implements TaskIdentity {
   #onStored({ proposals, accepted, write, heads, successors }: PlannedWrite): void {
     for (const successor of successors) this.#tasks.onUnrunMessage?.(this, successor);
     const { state } = write.summary;
-    if (isTerminal(state) && !isTerminal(this.record.head.status?.state)) this.#tasks.onEnded?.(state);
+    if (isTerminal(state) && !isTerminal(this.record.head.status?.state)) {
+      this.hasEndedHere = true;
+      this.#tasks.onEnded?.(state);
+    }
     if (write.entries.length > 0) this.#apply(write, heads);
     if (isChunk(write.entries.at(-1))) this.#chunksWrittenAt = Date.now();
     for (let index = 0; index < proposals.length; index++) proposals[index]?.done?.(accepted[index] === true);
