@@ -1,5 +1,6 @@
-/** Taken now, so that a test's fake timers hold up no request. A browser has no `setImmediate`. */
-const later: (callback: () => void) => void = globalThis.setImmediate ?? queueMicrotask;
+/** Not the global `setImmediate`, which a test's fake timers replace. A browser has none. */
+const later: (callback: () => void) => void =
+  globalThis.process?.getBuiltinModule?.("node:timers")?.setImmediate ?? queueMicrotask;
 
 let next: Promise<void> | undefined;
 

@@ -101,6 +101,16 @@ describe("kagent", () => {
     ]);
   });
 
+  test("has no question left once a message to its context has ended the task", async () => {
+    const { origin, script, messages } = await peer(kagentAsking({ type: "tool_approval_request", tools: TOOLS }));
+    const agent = new RemoteAgent({ url: origin });
+    const { taskId, contextId } = await agent.send({ text: "Tidy up" });
+    script.on = { SendMessage: completes("done"), GetTask: answer(taskIn("COMPLETED")) };
+    await agent.send({ text: "Never mind", contextId });
+    await agent.send({ data: { approved_1: true, approved_2: true }, taskId, contextId });
+    expect(messages().at(-1).parts).toMatchObject([{ data: { approved_1: true, approved_2: true } }]);
+  });
+
   test("has a sub-agent's call refused by the sub-agent's id", async () => {
     const request = { type: "tool_approval_request", tools: [TOOLS[1]], nested: { tools: [TOOLS[0]] } };
     const { agent, asked } = await paused(request);

@@ -15,6 +15,15 @@ export interface HttpResponse {
   toResponse(): Response;
 }
 
+/** `new Response()`, which would refuse a status such as a firewall's 999. */
+export function responseWith(
+  body: BodyInit | null,
+  { status, headers }: { status: number; headers: HeadersInit },
+): Response {
+  if (status >= 200 && status <= 599) return new Response(body, { status, headers });
+  return Object.defineProperty(new Response(body, { status: 599, headers }), "status", { value: status });
+}
+
 /** What `fetch` gave. */
 export class FetchResponse implements HttpResponse {
   readonly url: string;

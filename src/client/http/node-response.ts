@@ -1,4 +1,4 @@
-import { FetchResponse, type HttpResponse } from "./http-response.ts";
+import { FetchResponse, type HttpResponse, responseWith } from "./http-response.ts";
 
 export type IncomingMessage = InstanceType<typeof import("node:http").IncomingMessage>;
 
@@ -39,7 +39,7 @@ class NodeResponse implements HttpResponse {
     const headers = Object.entries(this.#message.headers).map(([name, value]) => [name, String(value)]);
     const isEmpty = WITHOUT_BODY.has(status);
     if (isEmpty) this.#message.resume();
-    const response = new Response(isEmpty ? null : this.#webStream(), { status, headers: headers as HeadersInit });
+    const response = responseWith(isEmpty ? null : this.#webStream(), { status, headers: headers as HeadersInit });
     return Object.defineProperty(response, "url", { value: this.url });
   }
 

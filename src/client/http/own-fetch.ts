@@ -1,6 +1,6 @@
 import { defer, firstValueFrom, fromEvent, takeUntil } from "rxjs";
 import type { Fetch } from "../types.ts";
-import { FetchResponse, type HttpResponse } from "./http-response.ts";
+import { FetchResponse, type HttpResponse, responseWith } from "./http-response.ts";
 import type { HttpRequest } from "./node-http.ts";
 
 const ids = new WeakMap<Fetch, string>();
@@ -25,6 +25,6 @@ export async function requestThrough(
   if (typeof response?.status !== "number") throw new TypeError("the option `fetch` gave no Response");
   if (!response.body) return new FetchResponse(response, url);
   const body = response.body.pipeThrough(new TransformStream(), { signal });
-  const stoppable = new Response(body, { status: response.status, headers: response.headers });
+  const stoppable = responseWith(body, response);
   return new FetchResponse(stoppable, response.url || url);
 }

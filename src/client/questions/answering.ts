@@ -67,9 +67,11 @@ export class Answering {
   }
 
   remember(source: CardSource, { taskId, question }: Reply, isOver: boolean): void {
-    // A task that ended in its first turn has asked nothing, and takes no answer.
-    if (!taskId || (isOver && !this.#request.taskId) || sendsOnce(source.card)) return;
-    lastQuestions.set(keyOf(source, taskId), question !== undefined && hasOwnShape(question) && question);
+    if (!taskId || sendsOnce(source.card)) return;
+    const key = keyOf(source, taskId);
+    // Most tasks end in their first turn, and take no answer. But a peer may go on with a task by its context alone.
+    if (isOver && !this.#request.taskId && !lastQuestions.has(key)) return;
+    lastQuestions.set(key, question !== undefined && hasOwnShape(question) && question);
   }
 
   async #planAnswer(

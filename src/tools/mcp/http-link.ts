@@ -1,7 +1,7 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { readStart, tooLarge } from "../../client/http/body.ts";
 import { Credentials } from "../../client/http/credentials.ts";
-import { FetchResponse } from "../../client/http/http-response.ts";
+import { FetchResponse, responseWith } from "../../client/http/http-response.ts";
 import { PeerHttp } from "../../client/http/peer-http.ts";
 import { MAX_ERROR_BYTES, MAX_REPLY_BYTES } from "../../client/limits.ts";
 import type { RemoteAgentOptions } from "../../client/types.ts";
@@ -50,7 +50,7 @@ export async function httpLink(options: RemoteAgentOptions, listener: Listener):
     const request = { url: new URL(url), method, headers, body: body as string | undefined, signal };
     const response = (await http.fetch({ kind: "call", ...request })).toResponse();
     if (!response.ok)
-      return new Response((await readStart(new FetchResponse(response, url), MAX_ERROR_BYTES)) || null, response);
+      return responseWith((await readStart(new FetchResponse(response, url), MAX_ERROR_BYTES)) || null, response);
     Object.entries(await credentials.headers(signal)).forEach(keepSecret);
     return capped(response, request.url, listener);
   };
