@@ -19,7 +19,10 @@ export interface StepPolicy {
  * @example await step("pay", ({ key, signal }) => bank.pay(cents, { idempotencyKey: key, signal }));
  */
 export interface StepContext {
-  /** Names this step of this run. It is the same on every attempt, so it serves as an idempotency key. */
+  /**
+   * Names this step of this run. It is the same on every attempt, so it serves as an idempotency key. A retry `from` an
+   * earlier step makes it new work, with a new key.
+   */
   key: string;
   signal: AbortSignal;
 }
