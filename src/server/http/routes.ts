@@ -1,5 +1,5 @@
 import { HTTP_EXTENSION_HEADER } from "@a2a-js/sdk";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import type { ServedAgent } from "../agent.ts";
 import { loadMcpEndpoint } from "../mcp/load.ts";
@@ -7,7 +7,7 @@ import { MCP_PATH } from "../mcp/settings.ts";
 import { RejectedRequest, toPublicError } from "../operations/errors.ts";
 import { CURRENT_PROTOCOL } from "../operations/protocol.ts";
 import { type Destination, destinationOf, type Server } from "../server.ts";
-import { AGENTS_PATH, type ServerSettings, type Settings } from "../settings.ts";
+import { AGENTS_PATH, type ServerSettings } from "../settings.ts";
 import { agentListHandler } from "./agent-list.ts";
 import { jsonRpc } from "./bindings/json-rpc.ts";
 import { isRestRequest, REST_ROUTES, rest, TENANT_ROUTE } from "./bindings/rest.ts";
@@ -19,6 +19,8 @@ import { WAKE_PATH, wakeHandler } from "./wake.ts";
 
 /** The longest that Chromium keeps a preflight's answer. */
 const PREFLIGHT_MAX_AGE_SECONDS = 7200;
+
+const CARD_FILES = [CARD_PATH, LEGACY_CARD_PATH];
 
 function errorResponse(error: unknown, { logger }: ServerSettings): Response {
   const { body } = toPublicError(error, logger);
@@ -34,10 +36,13 @@ function restPaths(path: string): string[] {
   return REST_ROUTES.flatMap((route) => [path + route, `${path}${route}/`]);
 }
 
-/** A client may be given the origin or the endpoint, and looks for the card under either. */
-function cardPaths({ base, path, legacy }: Settings): Set<string> {
-  const files = legacy ? [CARD_PATH, LEGACY_CARD_PATH] : [CARD_PATH];
-  return new Set(files.flatMap((file) => [base + file, path + file]));
+/**
+ * A fixed path under the endpoint, as one of the REST routes. Beside their params, a literal route would move the host's
+ * whole app to Hono's slower router.
+ */
+function underEndpoint(path: string, own: string, handler: MiddlewareHandler): [route: string, MiddlewareHandler] {
+  const route = path + REST_ROUTES[own.split("/").length - 2];
+  return [route, (c, next) => (c.req.path.endsWith(own) ? handler(c, next) : next())];
 }
 
 /** `restRoutes` lead to the HTTP+JSON binding. */
@@ -57,6 +62,7 @@ function allowOrigins(app: Hono, settings: ServerSettings, routes: string[], res
     maxAge: PREFLIGHT_MAX_AGE_SECONDS,
   });
   for (const route of [...routes, ...jsonRpcPaths(path)]) app.use(route, allow);
+  for (const file of CARD_FILES) app.use(...underEndpoint(path, file, allow));
   for (const route of restRoutes) app.use(route, (c, next) => (isRestRequest(c, route) ? allow(c, next) : next()));
 }
 
@@ -106,25 +112,34 @@ function addMcp(app: Hono, destination: Destination, base: string): void {
     app.all(route, (c) => serve(c, route).catch((error) => errorResponse(error, settings)));
 }
 
+/** A client may be given the origin or the endpoint, and looks for the card under either. */
+function addCards(app: Hono, agent: ServedAgent): void {
+  const { settings } = agent;
+  const { base, path, legacy } = settings;
+  const serveCard = cardHandler(agent);
+  const at =
+    (route: string): MiddlewareHandler =>
+    (c) =>
+      serveCard(c, route).catch((error) => errorResponse(error, settings));
+  for (const file of legacy ? CARD_FILES : [CARD_PATH]) {
+    app.get(base + file, at(base + file));
+    app.get(...underEndpoint(path, file, at(path + file)));
+  }
+}
+
 function addAgent(app: Hono, agent: ServedAgent): void {
   const { settings } = agent;
   const restRoutes = restPaths(settings.path);
   allowOrigins(
     app,
     settings,
-    [...cardPaths({ ...settings, legacy: true }), ...mcpPaths(settings, settings.base)],
+    [...CARD_FILES.map((file) => settings.base + file), ...mcpPaths(settings, settings.base)],
     restRoutes,
   );
   addQuestionPage(app, agent);
-  const serveCard = cardHandler(agent);
-  for (const route of cardPaths(settings)) {
-    app.get(route, (c) => serveCard(c, route).catch((error) => errorResponse(error, settings)));
-  }
-  if (settings.publicUrl)
-    app.post(
-      settings.path + WAKE_PATH,
-      wakeHandler(agent, (error) => errorResponse(error, settings)),
-    );
+  addCards(app, agent);
+  const wake = wakeHandler(agent, (error) => errorResponse(error, settings));
+  if (settings.publicUrl) app.post(...underEndpoint(settings.path, WAKE_PATH, wake));
   const destination = destinationOf(agent);
   addMcp(app, destination, settings.base);
   addBindings(app, destination, restRoutes);

@@ -1,5 +1,10 @@
 import { ClientFactory } from "@a2a-js/sdk/client";
 import { createA2AApp } from "@workglow/a2a/server";
+import { Hono } from "hono";
+import { LinearRouter } from "hono/router/linear-router";
+import { PatternRouter } from "hono/router/pattern-router";
+import { RegExpRouter } from "hono/router/reg-exp-router";
+import { TrieRouter } from "hono/router/trie-router";
 import { Hono as Hono4 } from "hono-4";
 import { afterEach, expect, test } from "vitest";
 import {
@@ -66,6 +71,24 @@ test.each([
   expect(await (await app.request(`${url}/about`)).text()).toBe("mine");
   expect((await app.request(`${url}/nothing`)).status).toBe(404);
 });
+
+const ROUTERS = [RegExpRouter, LinearRouter, PatternRouter, TrieRouter];
+
+test.each(ROUTERS.flatMap((Router) => ["/fx", "/:team"].map((mount) => [Router.name, mount, Router] as const)))(
+  "in a host's app on %s, at %s, the card and both kinds of message are served",
+  async (_, mount, Router) => {
+    const options = { descriptor: DESCRIPTOR, token: TOKEN, executor: executorOf(echo), cors: "*" };
+    const agent = await keep(createA2AApp({ ...options, publicUrl: "http://localhost/fx" }));
+    const host = new Hono({ router: new Router() }).route(mount, agent);
+    const card = await host.request("/fx/a2a/.well-known/agent-card.json");
+    expect((await card.json()).name).toBe(DESCRIPTOR.name);
+    for (const verb of ["send", "stream"]) {
+      const request = { method: "POST", headers: HEADERS, body: JSON.stringify(saying("hi")) };
+      expect(await (await host.request(`/fx/a2a/message:${verb}`, request)).text()).toContain("echo: hi");
+    }
+    expect((await host.request("/fx/a2a/other/agent-card.json")).status).toBe(404);
+  },
+);
 
 test("an agent's routes leave the host's app on Hono's fast router", async () => {
   const agent = await keep(createA2AApp({ descriptor: DESCRIPTOR, token: TOKEN, executor: executorOf(echo) }));

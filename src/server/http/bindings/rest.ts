@@ -32,27 +32,15 @@ const RESOURCES: Resource[] = [
   { path: /^extendedAgentCard$/, operations: { GET: "GetExtendedAgentCard" } },
 ];
 
-/**
- * The routes, under the endpoint's path, that lead to this binding. A param as the first segment would overlap the card's
- * path, and so move every route of the host's app to Hono's slower router.
- */
-export const REST_ROUTES = [
-  "/message:send",
-  "/message:stream",
-  "/tasks",
-  "/tasks/:a2aTask",
-  "/tasks/:a2aTask/pushNotificationConfigs",
-  "/tasks/:a2aTask/pushNotificationConfigs/:a2aConfig",
-  "/extendedAgentCard",
-];
+/** The routes, under the endpoint's path, that lead to this binding: one for each length that a resource's path has. */
+export const REST_ROUTES = ["/:a2a1", "/:a2a1/:a2a2", "/:a2a1/:a2a2/:a2a3", "/:a2a1/:a2a2/:a2a3/:a2a4"];
 
 /** Comes before one of those, where the path names a tenant. */
 export const TENANT_ROUTE = "/:a2aTenant";
 
 /** The path after the endpoint's. It stays encoded, so that an id may hold a slash. */
 function resourcePath(address: RequestAddress): string {
-  const route = address.route.replace(/\/$/, "");
-  const length = (REST_ROUTES.find((own) => route.endsWith(own)) ?? "").split("/").length - 1;
+  const length = address.route.replace(TENANT_ROUTE, "").split(":").length - 1;
   return splitAtMount(address).own.slice(-length).join("/");
 }
 
