@@ -14,6 +14,12 @@ export function isFatal(error: unknown): boolean {
   return error instanceof InterruptedError || error instanceof RunStopError || error instanceof GraphChangedError;
 }
 
+/** A remote agent's code for its failure, unless that is prose. By name, since the error may come from the journal. */
+export function peerCodeOf(error: unknown): string | undefined {
+  const { name, failureCode: code } = Object(error);
+  return name === "RemoteTaskError" && typeof code === "string" && /^[\w.:/-]{1,100}$/.test(code) ? code : undefined;
+}
+
 /** The code has changed under a run, so that a stored step no longer fits. */
 export class GraphChangedError extends Error {
   override readonly name = "GraphChangedError";

@@ -9,7 +9,7 @@ import {
   type TaskRunContext,
 } from "@workglow/task-graph";
 import { excerpt } from "../../util/printable.ts";
-import { CallerError, StepError } from "../errors.ts";
+import { CallerError, peerCodeOf, StepError } from "../errors.ts";
 import { DEFAULT_CONCURRENCY, MAX_ITEMS } from "../limits.ts";
 import { extrasOf } from "../policy.ts";
 import { ALL_PORTS, wiresInto } from "../topology.ts";
@@ -109,7 +109,8 @@ export class MapRunner extends IteratorTaskRunner {
     if (!collectsErrors(this.task) || isStopped || !(error instanceof StepError)) throw error;
     const { cause } = error;
     // The list may go to a caller, who never sees an exception's text.
-    const shown = cause instanceof CallerError ? cause : { code: "internal_error", message: "The item failed." };
+    const code = peerCodeOf(cause) ?? "internal_error";
+    const shown = cause instanceof CallerError ? cause : { code, message: "The item failed." };
     this.itemErrors.push({ index, code: shown.code, message: shown.message });
     run.logger?.warn(error.message);
     return undefined;

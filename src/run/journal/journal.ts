@@ -11,6 +11,8 @@ export interface StoredError {
   readonly name: string;
   readonly message: string;
   readonly code?: string;
+  /** A remote agent's own code. */
+  readonly failureCode?: string;
   /** The step at fault, which may lie inside this one. */
   readonly path: string;
   /** What an `[error]` wire was given. */
