@@ -6,7 +6,6 @@ import {
   type IExecuteContext,
   type ITask,
   IteratorTaskRunner,
-  type MapTask,
   type StreamEvent,
   type TaskInput,
   type TaskOutput,
@@ -16,6 +15,7 @@ import type { DataPortSchema } from "@workglow/util/schema";
 import { portsOf, requiredOf } from "../../util/binding/port-schema.ts";
 import type { TaskClass } from "../spec.ts";
 import { isOpen, resultNodesOf, rootsOf } from "../topology.ts";
+import { withListRules } from "./map-class.ts";
 import { collectsErrors, keepsPositions, MapRunner } from "./map-runner.ts";
 import { Step, stepOf } from "./step.ts";
 
@@ -63,7 +63,7 @@ const RUNNERS = new Map<unknown, new (task: never) => MapRunner | FallbackRunner
 ]);
 
 function extend(Base: typeof GraphAsTask): TaskClass {
-  class Container extends Base {
+  class Container extends withListRules(Base) {
     // Declared only, since Workglow's constructor asks for the schema before fields are set.
     declare private takesAny: boolean | undefined;
 
@@ -107,17 +107,6 @@ function extend(Base: typeof GraphAsTask): TaskClass {
       ]);
       const errors = collectsErrors(this) && { errors: ERRORS_PORT };
       return { ...schema, properties: { ...Object.fromEntries(nullable), ...errors } };
-    }
-
-    /** A map's. If its items keep their positions, each missing value is `null`. */
-    collectResults(results: TaskOutput[]): TaskOutput {
-      const collect = (Base.prototype as unknown as MapTask).collectResults;
-      if (!keepsPositions(this)) return collect.call(this, results);
-      const ports = [...new Set([...portsOf(super.outputSchema()).keys(), ...results.flatMap(Object.keys)])];
-      return collect.call(
-        this,
-        results.map((result) => Object.fromEntries(ports.map((port) => [port, result[port] ?? null]))),
-      );
     }
 
     /** Workglow would fill in an inner port's `default` here, and that would beat the value saved on the inner node. */
