@@ -184,3 +184,43 @@ describe("typed ports", () => {
     });
   });
 });
+
+describe("schemas that are written by hand, with no skill", () => {
+  const order = { amount: 5, to: "USD" };
+  async function written(card, config = {}, SendMessage = RESULT) {
+    const agent = await peer({ card, on: { SendMessage } });
+    const schemas = { skillInputSchema: INPUT, skillOutputSchema: OUTPUT, ...config };
+    return { agent, node: nodeFor(agent.origin, schemas, {}) };
+  }
+
+  test("are the first skill's, as after discover()", async () => {
+    const { agent, node } = await written(published());
+    expect((await node.run(order)).converted).toBe(5.4);
+    expect(agent.messages()).toMatchObject([
+      { metadata: { skillId: "convert" }, parts: [{ data: order, mediaType: "application/vnd.in+json" }] },
+    ]);
+  });
+
+  test("give their ports where the card has no schemas, and the agent chooses the skill", async () => {
+    const { agent, node } = await written({ skills: [{ id: "one" }, { id: "two" }] });
+    expect((await node.run(order)).converted).toBe(5.4);
+    expect(agent.messages()[0].parts).toMatchObject([{ data: order }]);
+    expect(agent.messages()[0].metadata?.skillId).toBeUndefined();
+  });
+
+  test("name an output that the answer lacks", async () => {
+    const { node } = await written({}, {}, completes("No idea."));
+    await expect(node.run(order)).rejects.toThrow('lacks the required port "converted"');
+  });
+
+  test.each([
+    { inputModes: ["application/vnd.in+json"], outputModes: ["application/vnd.in+json"] },
+    { inputModes: ["text/plain"] },
+  ])("send nothing if they are a later skill's (%j)", async (first) => {
+    const card = published();
+    card.skills.unshift({ id: "pay", ...first });
+    const { agent, node } = await written(card);
+    await expect(node.run(order)).rejects.toThrow(/do not fit "pay".*Set `skill` to "convert"/);
+    expect(agent.messages()).toEqual([]);
+  });
+});

@@ -20,6 +20,7 @@ import { type CardSource, overBestRoute } from "./delivery.ts";
 import { isAnswered } from "./find-task.ts";
 import { assertTaskIsOpen, asTaskFinished } from "./finished-task.ts";
 import { Follower } from "./follow.ts";
+import { impliedSkill } from "./implied-skill.ts";
 import { MaskedText, maskedReply } from "./masking.ts";
 import { buildMessage, hasNothingToSend, unsentFields } from "./message.ts";
 import type { Route } from "./routes.ts";
@@ -81,7 +82,7 @@ export class Exchange {
       replace: (text) => this.#emit({ type: "replace", text }),
     };
     this.#text = new MaskedText(writer, this.#secrets);
-    const skill = request.skill === undefined ? undefined : await this.#skill(request.skill, http, source, signal);
+    const skill = await this.#skill(http, source, signal);
     if (!globalThis.Buffer) await provideBuffer();
     try {
       if (request.taskId && hasNothingToSend(request)) await this.#attach(http, source, signal);
@@ -101,7 +102,7 @@ export class Exchange {
     const { view } = this;
     const [reply, parts] = view.reply(this.#follower?.stored.reads ?? 0);
     this.#text?.end();
-    const schema = skill && (this.#request.savedSchemas?.output ?? skill.outputSchema);
+    const schema = this.#request.savedSchemas?.output ?? skill?.outputSchema;
     const outputs = schema ? outputsOf(schema, { ...reply, parts }, view.isCompleted) : {};
     // Whoever asks in words alone, as a chat does, can use an answer in words.
     if (schema && view.isCompleted && this.#request.data) checkOutputs(schema, outputs);
@@ -126,8 +127,11 @@ export class Exchange {
     }
   }
 
-  async #skill(id: string, http: PeerHttp, source: CardSource, signal: AbortSignal): Promise<CardSkill> {
+  async #skill(http: PeerHttp, source: CardSource, signal: AbortSignal): Promise<CardSkill | undefined> {
+    const { skill: id, savedSchemas: saved = {} } = this.#request;
+    if (id === undefined && !saved.input && !saved.output) return undefined;
     const { card, failure } = await fullCard(http, source, this.#options.extensions ?? [], signal);
+    if (id === undefined) return impliedSkill(card, saved);
     try {
       return skillOf(card, id);
     } catch (error) {
