@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { RunOutcome } from "../run/index.ts";
-import { storedGraphOf } from "../server/executor/stored-graph.ts";
+import { storageOf } from "../server/executor/stored-graph.ts";
 import type { Run } from "../server/runs/run-view.ts";
 import { resolverBeside } from "./agent-file.ts";
 import { announceGrace, EXIT, exitSoon, interruption } from "./exit.ts";
@@ -47,8 +47,8 @@ export async function runStored(file: string | undefined, words: string[], optio
     const runnable = fresh?.runnable ?? (await resume(store, id, current));
     hasId = true;
     note(`Run ${id}`);
-    if (fresh && !storedGraphOf(fresh.spec))
-      note(`The graph holds code or a literal secret, so it is not stored. A resume reads ${file} again.`);
+    const unstored = fresh && storageOf(fresh.spec).unstored;
+    if (unstored) note(`The graph is not stored, so a resume reads ${file} again. ${unstored}`);
     const port = options.json || !runnable ? undefined : plainPortOf(runnable);
     const streaming =
       port === undefined

@@ -4,6 +4,7 @@ import type { StoredJournal } from "../../run/index.ts";
 import { RunExecutor } from "../../server/executor/executor.ts";
 import { rootOf } from "../../server/executor/run-plan.ts";
 import { serveDescriptor } from "../../server/executor/serve-descriptor.ts";
+import { restoreDescriptor } from "../../server/executor/stored-descriptor.ts";
 import { Lifecycle } from "../../server/lifecycle/index.ts";
 import type { AnswerOptions } from "../../server/runs/answer.ts";
 import { RunConflictError, RunNotFoundError } from "../../server/runs/errors.ts";
@@ -11,7 +12,6 @@ import type { Engine } from "../../server/runs/open-runs.ts";
 import { runToJson, valuesFromJson } from "../../server/runs/run-json.ts";
 import type { Run } from "../../server/runs/run-view.ts";
 import { type RetryOptions, type RunFilter, Runs } from "../../server/runs/runs.ts";
-import { checkDescriptor } from "../../util/descriptor.ts";
 import type { Logger } from "../../util/logger.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
@@ -122,7 +122,7 @@ export class StoreRuns implements OperatedRuns {
     await loadTasks(this.#modules);
     try {
       const isServed = rootOf(journal)?.type === "served";
-      const descriptor = isServed && checkDescriptor(JSON.parse(journal.graph.json));
+      const descriptor = isServed && restoreDescriptor(journal.graph.json);
       const executor = descriptor ? serveDescriptor(descriptor, { logger }).executor : bareExecutor();
       executor.planOf(id, journal);
       return executor;

@@ -1,7 +1,7 @@
 import type { SendMessageRequest, Task } from "@a2a-js/sdk";
 import type { ExecutionEventBus, RequestContext } from "@a2a-js/sdk/server";
 import { LRUCache } from "lru-cache";
-import type { StoredGraph, StoredJournal } from "../../run/index.ts";
+import type { StoredJournal } from "../../run/index.ts";
 import { untilAborted } from "../../tools/until-aborted.ts";
 import { PartBindingError } from "../../util/binding/binding-error.ts";
 import type { ResolveFile } from "../../util/descriptor.ts";
@@ -11,6 +11,7 @@ import { DirectGraphs, directPlan } from "./direct-graphs.ts";
 import { cancelOpenSteps, driveRun, type Foreground, type Operators } from "./drive.ts";
 import { EMPTY_JOURNAL, firstJournal, inputOf, parsedInputOf, type RunPlan, rootOf } from "./run-plan.ts";
 import type { Bound, ServedSkills } from "./served-skills.ts";
+import type { Storage } from "./stored-graph.ts";
 import { A2A_TURN_KEY, ADMITTED_KEY, JOURNAL_KEY, type ServedExecutor, type Turn, type TurnJournal } from "./turn.ts";
 
 /** How long a run waits before it looks again for a graph that only another process has. */
@@ -25,12 +26,10 @@ export interface RunExecutorOptions {
   /** Unset if the host has no way to answer a served run's questions. */
   operators?: Operators | undefined;
   /** Unset if nothing is served, and only the host starts runs. */
-  served?: {
+  served?: Storage & {
     skills: ServedSkills;
     isDurable: boolean;
     isFunction: boolean;
-    /** Unset if the descriptor holds code or a literal secret. */
-    stored: StoredGraph | undefined;
     /** Loads the descriptor of an earlier deploy. */
     restore(json: string): ServedSkills;
   };
@@ -166,7 +165,7 @@ export class RunExecutor implements ServedExecutor {
     if (port.isDurable && !served.stored && !served.isFunction && !this.#hasWarned) {
       this.#hasWarned = true;
       logger.warn(
-        "The agent holds code or a literal secret, so its graph is not stored. After a deploy, its runs go on with the new graph.",
+        `The agent's graph is not stored, so after a deploy its runs go on with the new graph. ${served.unstored}`,
       );
     }
     const journal = firstJournal("served", plan, served.stored, skill.id);

@@ -15,7 +15,7 @@ import { usableTools } from "../../tasks/agent/tool-entries.ts";
 import { registerA2ATasks } from "../../tasks/register.ts";
 import { portsOf } from "../../util/binding/port-schema.ts";
 import { type Mistake, ShapeError, suggestName } from "../../util/check-shape.ts";
-import { type CheckedDescriptor, checkDescriptor, type Skill } from "../../util/descriptor.ts";
+import type { CheckedDescriptor, Skill } from "../../util/descriptor.ts";
 import type { Logger } from "../../util/logger.ts";
 import { typedSkills } from "../../util/media-type-schemas.ts";
 import { agentRunnable, binaryPorts } from "./agent-runnable.ts";
@@ -23,7 +23,7 @@ import { RunExecutor, type RunExecutorOptions } from "./executor.ts";
 import { ServedSkill } from "./served-skill.ts";
 import { ServedSkills } from "./served-skills.ts";
 import { inputSchemaFor, missingPorts, publishedSkill, unusedPorts } from "./skill-schemas.ts";
-import { storedGraphOf } from "./stored-graph.ts";
+import { descriptorStorage, restoreDescriptor } from "./stored-descriptor.ts";
 
 const SOURCE = "The descriptor";
 
@@ -148,13 +148,12 @@ export function serveDescriptor(
     graph: rest.graph && graphSpecOf(rest.graph, SOURCE),
   };
   const { served: skills, published } = loadSkills({ ...descriptor, ...specs }, logger);
-  const restore = (json: string): ServedSkills =>
-    loadSkills(checkDescriptor({ ...JSON.parse(json), resolveFile }), logger).served;
+  const restore = (json: string): ServedSkills => loadSkills(restoreDescriptor(json, descriptor), logger).served;
   const served = {
     skills,
     isDurable: durable,
     isFunction: "functions" in rest,
-    stored: storedGraphOf({ ...rest, ...specs }),
+    ...descriptorStorage({ ...rest, ...specs }),
     restore,
   };
   return {

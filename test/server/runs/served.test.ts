@@ -1,6 +1,7 @@
 import { RemoteAgent } from "@workglow/a2a/client";
 import { TaskRegistry } from "@workglow/task-graph";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { saying, until } from "../../support/http-agent.ts";
 import { boundary, defineTask, graphOf, STREAMED, STRING, serveSaved } from "../../support/saved-agent.ts";
 import { useStores } from "../../support/stores.ts";
@@ -65,6 +66,17 @@ stores.describeDatabases("across a deploy", (create) => {
     await old.close();
     const agent = await serveSaved({ graph: waiting(1, "StringLowerCaseTask") }, { taskStore });
     expect([(await follow(agent, id)).text, (await agent.send("Hi")).text]).toEqual(["HI", "hi"]);
+  });
+
+  test("so does a run whose skill has a zod inputSchema, with the input that the old schema gave", async () => {
+    const taskStore = await create();
+    const skills = (end) => [{ id: "s", inputSchema: z.object({ text: z.string().transform((text) => text + end) }) }];
+    const old = await serveSaved({ graph: waiting(1200, "StringUpperCaseTask"), skills: skills("!") }, { taskStore });
+    const id = await begin(old);
+    await untilParked(old);
+    await old.close();
+    const agent = await serveSaved({ graph: waiting(1, "StringLowerCaseTask"), skills: skills("?") }, { taskStore });
+    expect([(await follow(agent, id)).text, (await agent.send("Hi")).text]).toEqual(["HI!", "hi?"]);
   });
 
   test.each([
