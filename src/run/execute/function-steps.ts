@@ -5,6 +5,7 @@ import type { JsonObject } from "../../util/json.ts";
 import { type ParsePorts, withChanges } from "../../util/parsed-ports.ts";
 import type { FunctionJournal, FunctionStep, StepJournal } from "../../util/step-journal.ts";
 import { GraphChangedError, StepError } from "../errors.ts";
+import { fieldsOf } from "../journal/error-fields.ts";
 import type { StepRecord } from "../journal/journal.ts";
 import { errorFrom, storedErrorOf } from "../journal/stored-error.ts";
 import type { Policy } from "../policy.ts";
@@ -28,12 +29,6 @@ function policyOf({ type, idempotent, retry, answerWithin, onNoAnswer }: Functio
     onNoAnswer: onNoAnswer ?? outer.patience?.onNoAnswer,
   };
   return { kind: kinds[type], mayRepeat, isInner: true, retry, patience };
-}
-
-/** The fields by which a `catch` block tells errors apart. An error's class cannot be stored. */
-function fieldsOf(cause: unknown): JsonObject {
-  const fields = ["code", "status", "statusCode"].map((name) => [name, Object(cause)[name]]);
-  return Object.fromEntries(fields.filter(([, value]) => typeof value === "string" || Number.isFinite(value)));
 }
 
 function changeIn(record: StepRecord, type: string, digest: string | undefined): string | undefined {

@@ -1,6 +1,7 @@
 import { copyFileSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { CallerError } from "@workglow/a2a/server";
+import { connect } from "@workglow/a2a/client";
+import { CallerError, createA2AApp } from "@workglow/a2a/server";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { agentOf, statesOf, useRuns } from "../../support/defined-agents.ts";
@@ -36,6 +37,38 @@ stores.describeDatabases("a function", (create) => {
     expect(done.output).toEqual({ cents: 700, isSame: true });
     expect(seen).toEqual(["checked A", "hold", "part 0", "part 1", "r-1/pay"]);
     expect(statesOf(done)).toEqual(["hold", "part[0]", "part[1]", "large", "pay"].map((path) => `${path} completed`));
+  });
+
+  test("catches another agent's failure by its fields, on a replay too", async () => {
+    const [store, caught] = [await create(), []];
+    const descriptor = agentOf({
+      id: "insurer",
+      run: () => Promise.reject(new CallerError("No cover.", "not_covered")),
+    });
+    const insurer = createA2AApp({ token: null, descriptor });
+    const agent = agentOf({
+      async run(_, { step, approve }) {
+        const peer = connect("http://localhost", { fetch: insurer.fetch });
+        await step("claim", ({ key }) => peer.call({ prompt: "A-17" }, { messageId: key })).catch((error) =>
+          caught.push({ ...error }),
+        );
+        return String(await approve("anyway", "Pay anyway?"));
+      },
+    });
+    const before = await open(store);
+    const run = await before.run(agent, { prompt: "" });
+    await before.close();
+    await insurer.close();
+    await (await open(store)).reply(run);
+    expect(caught[0]).toMatchObject({
+      name: "RemoteTaskError",
+      failureCode: "not_covered",
+      taskState: "TASK_STATE_FAILED",
+      reason: expect.stringContaining("No cover."),
+      taskId: expect.any(String),
+      wasAccepted: true,
+    });
+    expect(caught).toEqual([caught[0], caught[0]]);
   });
 });
 
