@@ -1,10 +1,12 @@
 // The blocks that are no whole programs: settings are loaded, requests are sent, and commands are parsed.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { startA2AHttpServer } from "@workglow/a2a/server";
+import { connect, RemoteAgent } from "@workglow/a2a/client";
+import { defineAgent, startA2AHttpServer } from "@workglow/a2a/server";
 import { parseAgentsConfig } from "@workglow/a2a/tools";
 import { parseDescriptor, parseJsonc } from "@workglow/a2a/util";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { createProgram } from "../../src/cli/program.ts";
 import { TOKEN } from "../support/http-agent.ts";
 import { OPERATORS, serveOperated } from "../support/operated-agent.ts";
@@ -73,4 +75,15 @@ test("the scripts that the commands name exist", () => {
   const named = lines.flatMap((line) => /^(?:npm|bun run) (?!install)(\S+)/.exec(line)?.[1] ?? []);
   expect(named).not.toEqual([]);
   expect(Object.keys(JSON.parse(textOf("package.json")).scripts)).toEqual(expect.arrayContaining(named));
+});
+
+test("the file port in zod takes a file of its type", async () => {
+  const [, code] = /a file port is `(.*?)`/.exec(textOf("docs/reference/binding.md"));
+  const input = z.object({ photo: new Function("z", `return ${code}`)(z) });
+  const { url } = await serve(
+    defineAgent({ id: "photos", name: "Photos", description: "", input, run: ({ photo }) => JSON.stringify(photo) }),
+  );
+  const photo = { name: "dent.png", mediaType: "image/png", base64: "AQID" };
+  expect(JSON.parse((await new RemoteAgent({ url }).send({ files: [photo] })).text)).toEqual(photo);
+  expect(JSON.parse((await connect(url).call({ photo })).text)).toEqual(photo);
 });

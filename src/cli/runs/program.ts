@@ -61,7 +61,10 @@ export function addRuns(program: Command): void {
   act(runs, "retry <id>", "start a new run that takes over an ended run's finished steps")
     .option("--from <step>", "run this step again, and all that depends on it (default: the one that failed)")
     .option("--id <id>", "the new run's id (default: a random one)")
-    .option("--outputs <json>", 'the outputs of steps that did take effect, as {"step": {"port": …}} or @path')
+    .option(
+      "--outputs <json>",
+      'the outputs of steps that did take effect, as {"step": {"port": …}} or @path; for a function\'s step, {"step": {"result": …}}',
+    )
     .option("--repeat-interrupted", "run the steps that were cut off again, though they may have taken effect")
     .addOption(importOption())
     .action(async (id, options) => (await import("./retry.ts")).retry(id, options));
