@@ -1,4 +1,4 @@
-import { CallerError, defineAgent, startA2AHttpServer } from "@workglow/a2a/server";
+import { CallerError, defineAgent, openRuns, startA2AHttpServer } from "@workglow/a2a/server";
 import { defineTask } from "@workglow/a2a/tasks";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
@@ -70,6 +70,20 @@ describe("a list beside a map's items", () => {
     expect(await seen(undefined, AB)).toEqual(AB);
     expect(await seen({ type: "string" }, AB)).toEqual(AB);
     expect(await seen(PHOTOS, [["a"], ["b"]])).toEqual([["a"], ["b"]]);
+  });
+
+  test.each([
+    [{}, [["a"], ["b"]], 1],
+    [scalar({ mode: "array" }), [["a"], ["b"]], 0],
+    [scalar(), [AB, AB], 0],
+  ])("gets a warning if it is split unasked for a node that takes a list: %j", async (config, m, count) => {
+    const warnings: string[] = [];
+    const runs = await keep(openRuns({ logger: { ...logger, warn: (message) => warnings.push(message) } }));
+    const x = typeOf({ n: z.number(), photos: z.array(z.string()) }, ({ photos }) => ({ m: photos }));
+    const body = graphOf({ ...ENDS, x }, "in.n > x.n", "in.photos > x.photos", "x.m > out.m");
+    const { id } = await runs.start(graphOf({ each: mapOf(body, { n: [1, 2], photos: AB }, config) }), {});
+    expect((await runs.wait(id)).output).toEqual({ m });
+    expect(warnings).toEqual(Array(count).fill(expect.stringContaining('"each" gets one value of "photos"')));
   });
 
   test("is shared if the input node declares an array", async () => {

@@ -3,7 +3,7 @@ import type { ITask, IteratorTask, TaskInput } from "@workglow/task-graph";
 import { portsOf, typesOf, variantsOf } from "../../util/binding/port-schema.ts";
 import { isJsonObject } from "../../util/json.ts";
 import { portsGivenBy } from "../ports/given.ts";
-import { ALL_PORTS, ERROR_PORT, ROUNDS_PORT, resultNodesOf, rootsOf, wiresOutOf } from "../topology.ts";
+import { ALL_PORTS, ERROR_PORT, ROUNDS_PORT, resultNodesOf, rootsOf, socketsFedBy, wiresOutOf } from "../topology.ts";
 
 function takesOnlyLists(port: unknown): boolean {
   const types = isJsonObject(port) ? typesOf(port).filter((type) => type !== "null") : [];
@@ -31,6 +31,15 @@ export function sharedPorts(map: IteratorTask, input: TaskInput): string[] {
   // With nothing else to split, the declared lists are the items.
   const splitsOther = Object.keys(input).some((name) => Array.isArray(input[name]) && !shared.includes(name));
   return splitsOther ? shared : [...scalars, ...lists.filter((name) => input[name] === undefined)];
+}
+
+/** Whether a split list would fit whole where a bare input node sends it, so that it may be meant for every item. */
+export function looksShared(map: IteratorTask, port: string, value: unknown): boolean {
+  if (map.iterationInputConfig?.[port]) return false;
+  return rootsOf(map.subGraph)
+    .filter((node) => node.type === "InputTask" && !portsOf(node.inputSchema()).has(port))
+    .flatMap((node) => socketsFedBy({ node, port }))
+    .some((target) => !isDeeper(value, portsOf(target.node.inputSchema()).get(target.port)));
 }
 
 /** The lists that a map gives even if no item has a value for them. Its schema lacks those of a bare output node. */

@@ -15,6 +15,7 @@ import { extrasOf } from "../policy.ts";
 import { ALL_PORTS, wiresInto } from "../topology.ts";
 import type { Body } from "./body.ts";
 import { ListAlignment } from "./list-alignment.ts";
+import { looksShared } from "./map-ports.ts";
 import { type Scope, type Step, stepOf } from "./step.ts";
 
 interface ItemError {
@@ -50,6 +51,7 @@ export class MapRunner extends IteratorTaskRunner {
   protected override executeTask(input: TaskInput, context: TaskRunContext): Promise<TaskOutput | undefined> {
     const { iterationCount: count, arrayPorts } = this.task.analyzeIterationInput(input);
     this.#refuseMisaligned(arrayPorts);
+    if (count > 1 && arrayPorts.length > 1) this.#warnIfMeantWhole(arrayPorts, input);
     // Workglow would run the first `maxIterations` items, and drop the rest.
     const limit = Math.min(resolveIterationBound(this.task.config.maxIterations), MAX_ITEMS);
     if (count > limit) throw new CallerError(`A list has ${count} items, and the limit is ${limit}.`, "too_many_items");
@@ -60,6 +62,16 @@ export class MapRunner extends IteratorTaskRunner {
     const output = super.executeTask(input, context);
     if (!collectsErrors(this.task)) return output.then((ports) => this.#warnIfMisaligned(ports));
     return output.then((ports) => ({ ...ports, errors: this.itemErrors.sort((a, b) => a.index - b.index) }));
+  }
+
+  #warnIfMeantWhole(lists: string[], input: TaskInput): void {
+    const step = stepOf(this.task);
+    for (const port of lists.filter((name) => looksShared(this.task, name, input[name]))) {
+      const message =
+        `Each item of "${step?.path}" gets one value of "${excerpt(port, 60)}", though a node in it takes a list there. ` +
+        'In iterationInputConfig, set its mode to "scalar" to share the list, or to "array" to split it.';
+      step?.scope.run.logger?.warn(message, { taskId: step.scope.run.id });
+    }
   }
 
   #warnIfMisaligned(output: TaskOutput | undefined): TaskOutput | undefined {
