@@ -3,6 +3,7 @@ import {
   FUNCTION_PATH,
   isGivenNote,
   isStep,
+  keyOf,
   noteIn,
   type Runnable,
   rootRecord,
@@ -16,67 +17,15 @@ import type { JsonObject } from "../../util/json.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import { rootOf } from "../executor/run-plan.ts";
-import { RunConflictError } from "./errors.ts";
 import { causesOf, isInside } from "./failure-causes.ts";
-import { isInDoubt } from "./run-view.ts";
+import { keptKeys } from "./retry-keys.ts";
 
 /** A step that had not completed starts anew. It keeps its key and its checkpoint, since it may have taken effect. */
-function reopened(
-  runId: string,
-  { path, type, checkpoint, remote, isOnce, state, parsed, startedAfter, key = `${runId}/${path}` }: StepRecord,
-): StepRecord[] {
+function reopened(runId: string, step: StepRecord): StepRecord[] {
+  const { path, type, checkpoint, remote, isOnce, state, parsed, startedAfter } = step;
+  const key = keyOf(runId, step);
   const kept = { path, type, key, checkpoint, remote, isOnce: remote && isOnce, parsed, startedAfter };
   return [{ ...kept, state: "waiting", attempt: 0, isRetried: state === "failed", startedAt: Date.now() }];
-}
-
-/** The operator has decided on some steps, and may not know of the steps that were cut off beside them. */
-export function assertNoneInDoubt(runId: string, { steps }: StoredJournal, decided: Set<unknown>): void {
-  const paths = steps
-    .filter((step) => isInDoubt(step) && !decided.has(step.path))
-    .map(({ path }) => (path === FUNCTION_PATH ? "its function" : `"${path}"`));
-  if (paths.length === 0) return;
-  const named = paths.slice(0, 20).join(", ") + (paths.length > 20 ? ` and ${paths.length - 20} more` : "");
-  throw new RunConflictError(
-    `When the run "${runId}" ended, it cut off ${named}, which may have taken effect. ` +
-      'Check that first. Give the "outputs" of those that did, and pass "repeatInterrupted: true" for the rest.',
-  );
-}
-
-/** A function's `catch` block may have undone the steps that a retry would keep, and only the operator can tell. */
-export function assertNoneUndone({ steps }: StoredJournal, { layout }: Runnable, failed: string | undefined): void {
-  const origin = steps.find(({ path }) => path === (failed ?? FUNCTION_PATH));
-  if (!origin) return;
-  for (const step of [origin, ...causesOf(origin, steps.filter(isStep), layout)]) {
-    assertNotUndone(step, steps);
-    assertFailedInStep(step, steps);
-  }
-}
-
-/** If a function threw outside its steps, any of them may have run in a `catch` block. */
-function assertFailedInStep({ path, state, error, isFinal }: StepRecord, steps: StoredJournal["steps"]): void {
-  const own = path === FUNCTION_PATH ? "" : path;
-  if (state !== "failed" || !isFinal || error?.path !== own) return;
-  const isOwn = (step: StepRecord): boolean => step.path.slice(0, Math.max(0, step.path.lastIndexOf("/"))) === own;
-  const last = steps.findLast((step) => step.type === "step" && step.state === "completed" && isOwn(step));
-  if (!last) return;
-  throw new RunConflictError(
-    `${own ? `"${own}"` : "The function"} failed outside its steps, so "${last.path}" or another may have undone earlier steps. ` +
-      `Name the first step that was undone in "from", or "${path}" if none was.`,
-  );
-}
-
-function assertNotUndone({ path, type, endedAs }: StepRecord, steps: StoredJournal["steps"]): void {
-  if (endedAs === undefined || !["step", "question", "approval"].includes(type)) return;
-  const owner = path.slice(0, path.lastIndexOf("/") + 1);
-  const later = steps.find(
-    (step) =>
-      step.type === "step" && step.attempt > 0 && step.path.startsWith(owner) && (step.startedAfter ?? -1) >= endedAs,
-  );
-  if (!later) return;
-  throw new RunConflictError(
-    `After "${path}" failed, "${later.path}" ran, and may have undone earlier steps. ` +
-      `Name the first step that was undone in "from", or "${path}" if none was.`,
-  );
 }
 
 /** A step that is run anew asks anew. So does one that goes on, for a question that was declined or had no answer. */
@@ -135,7 +84,9 @@ export function journalForRetry(
   });
   const newRoot = rootRecord(root.type, { input: root.input, parsed: root.parsed, checkpoint: root.checkpoint });
   // A node that was left out of a test stays out of its retry.
-  return { ...old, steps: [newRoot, ...old.steps.filter(isGivenNote), ...kept, ...keptAnswers(old, kept)] };
+  const given = old.steps.filter(isGivenNote);
+  const keys = keptKeys(runId, old, layout, from ?? "", kept);
+  return { ...old, steps: [newRoot, ...given, ...kept, ...keptAnswers(old, kept), ...keys] };
 }
 
 /** A retry's journal, in which the nodes that the operator found to have taken effect have completed. */

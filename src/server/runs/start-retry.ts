@@ -7,7 +7,8 @@ import { rootOf } from "../executor/run-plan.ts";
 import type { RunControl } from "../lifecycle/index.ts";
 import { ReceiptTakenError } from "../stores/store.ts";
 import { RunConflictError } from "./errors.ts";
-import { assertNoneInDoubt, assertNoneUndone, journalForRetry, withOutputs } from "./retry.ts";
+import { journalForRetry, withOutputs } from "./retry.ts";
+import { assertNoneInDoubt, assertNoneUndone } from "./retry-guards.ts";
 import { newRetryReceipt, RETRY_NOTE, retryReceiptOf } from "./retry-receipt.ts";
 import { readRun, type StoredRun, storeRun } from "./stored-run.ts";
 
@@ -17,7 +18,7 @@ import { readRun, type StoredRun, storeRun } from "./stored-run.ts";
  * @example const options: RetryOptions = { outputs: { pay: { receipt: "R-17" } } };
  */
 export interface RetryOptions {
-  /** The step to run again. By default, the one that failed. The steps after it get new keys, and take effect again. */
+  /** The step to run again. By default, the one that failed. The steps after it that had completed get new keys, and take effect again. */
   from?: string;
   /** The new run's id. */
   id?: string;
