@@ -2,6 +2,7 @@ import { A2AAgentTask, AgentInputError, AgentResponseError, registerA2ATasks } f
 import { MEDIA_TYPE_SCHEMAS_URI } from "@workglow/a2a/util";
 import { createTaskFromGraphJSON } from "@workglow/task-graph";
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { failureOf, nodeFor, usePeers } from "../support/calling.ts";
 import { answer, asks, completed, completes, refuse } from "../support/scripted-peer.ts";
 
@@ -206,6 +207,16 @@ describe("schemas that are written by hand, with no skill", () => {
     expect((await node.run(order)).converted).toBe(5.4);
     expect(agent.messages()[0].parts).toMatchObject([{ data: order }]);
     expect(agent.messages()[0].metadata?.skillId).toBeUndefined();
+  });
+
+  test("may be zod's, and are saved as JSON Schemas", async () => {
+    const skillInputSchema = z.object({ amount: z.number(), to: z.enum(["USD", "GBP"]) });
+    const skillOutputSchema = z.object({ converted: z.number() });
+    const { agent, node } = await written(published(), { skillInputSchema, skillOutputSchema });
+    expect((await node.run(order)).converted).toBe(5.4);
+    expect(agent.messages()[0].parts).toMatchObject([{ data: order }]);
+    expect(node.toJSON().config.skillOutputSchema.properties).toEqual(OUTPUT.properties);
+    await expect(written({}, { skillInputSchema: z.string() })).rejects.toThrow("skillInputSchema must describe");
   });
 
   test("name an output that the answer lacks", async () => {

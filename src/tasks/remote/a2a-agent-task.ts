@@ -37,6 +37,7 @@ import {
 } from "./ports.ts";
 import { questionRuleOf } from "./relay.ts";
 import { SkillPorts } from "./skill-ports.ts";
+import { type WithSchemas, withPeerSchemas } from "./skill-schemas.ts";
 
 const NO_WRITER: TextWriter = { append() {}, replace() {} };
 
@@ -86,8 +87,11 @@ export class A2AAgentTask<Input extends object = A2AAgentInput, Output extends o
   /** The task that the last run left running, at a timeout or by losing touch with it. */
   #leftTaskId: string | undefined;
 
-  constructor(config?: NoInfer<A2AAgentConfig<WithPorts<BuiltInInput, Input>>>, runConfig?: Partial<IRunConfig>) {
-    super(config as A2AAgentConfig, runConfig);
+  constructor(
+    config?: NoInfer<WithSchemas<A2AAgentConfig<WithPorts<BuiltInInput, Input>>>>,
+    runConfig?: Partial<IRunConfig>,
+  ) {
+    super(withPeerSchemas(config as WithSchemas<A2AAgentConfig> | undefined), runConfig);
   }
 
   override run(
