@@ -49,6 +49,32 @@ describe.skipIf(lacksChromium)("the studio on a live server, in Chromium", () =>
     openInbox: () => page.getByRole("button", { name: /^Inbox/ }).click(),
   });
 
+  test("a function that threw outside its steps is retried once the operator says that none was undone", async () => {
+    const seen: string[] = [];
+    const descriptor = defineAgent({
+      id: "orders",
+      name: "Orders",
+      description: "Charges an order.",
+      async run(_, { step }) {
+        await step("charge", () => seen.push("charge"));
+        if (seen.push("check") < 3) throw new Error("The stock list is down.");
+        return "Charged.";
+      },
+    });
+    const options = { token: null, descriptor, taskStore: stores.sqlite(), logger: SILENT };
+    const server = await keep(startA2AHttpServer({ ...options, port: 0, operators: OPERATORS }));
+    await new RemoteAgent({ url: server.url }).send({ text: "A-17" });
+    const { ui } = await visit({}, { server: liveServer(`127.0.0.1:${server.port}`) });
+    const { state, row } = partsOf(ui);
+    await ui.page.getByRole("button", { name: /^Runs/ }).click();
+    await row("Failed").click();
+    await ui.press("Retry");
+    await ui.press("Start the retry");
+    await ui.press("No step was undone. Retry");
+    await state.getByText("Completed").waitFor();
+    expect(seen).toEqual(["charge", "check", "check"]);
+  });
+
   test("an operator answers, retries and cancels from the inbox, and is told who else has answered", async () => {
     const { server, bank, send } = await serveTwo();
     const [expense, refund] = [

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { FUNCTION_PATH } from "../../../run/journal/journal.ts";
 import { messageOf } from "../../../util/message-of.ts";
 import { excerpt } from "../../../util/printable.ts";
 import { placeOf } from "../../editor/runs/place.ts";
@@ -70,10 +71,12 @@ export function RetryDialog({ from, onClose }: { from: string | undefined; onClo
   const [findings, setFindings] = useState<ReadonlyMap<string, Finding>>(new Map());
   const [problem, setProblem] = useState<string>();
   const start = from ?? run.error?.path;
+  // The refusal offers the function as a whole, which has no row to choose.
+  const mayHaveUndone = from === undefined && problem?.includes(`"${FUNCTION_PATH}"`);
   // Pressed twice, it is the same retry, and gives the same run.
-  async function submit(): Promise<void> {
+  async function submit(chosen = from): Promise<void> {
     try {
-      const { id } = await call("retryRun", { ...ref, from, ...retryOptionsOf(interrupted, findings) });
+      const { id } = await call("retryRun", { ...ref, from: chosen, ...retryOptionsOf(interrupted, findings) });
       showRun(ref.source, id);
       lookAgain();
     } catch (error) {
@@ -84,7 +87,7 @@ export function RetryDialog({ from, onClose }: { from: string | undefined; onClo
     <Modal
       title={start ? `Retry from ${excerpt(titleOf(start), 60)}?` : "Retry this run?"}
       onClose={onClose}
-      onSubmit={submit}
+      onSubmit={() => submit()}
     >
       <p className="muted">
         A new run{ref.source === "server" && " on the live server"} keeps the steps that have finished
@@ -116,6 +119,7 @@ export function RetryDialog({ from, onClose }: { from: string | undefined; onClo
         <Button data-first onClick={onClose}>
           Cancel
         </Button>
+        {mayHaveUndone && <Button onClick={() => submit(FUNCTION_PATH)}>No step was undone. Retry</Button>}
         <Button type="submit" tone="primary" disabled={findings.size < interrupted.length}>
           Start the retry
         </Button>
