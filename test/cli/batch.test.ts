@@ -132,6 +132,33 @@ test("a row whose failure cut off another payment counts as interrupted", async 
   expect([(await runCommand([...run, "--retry-interrupted"])).code, bank.ledger().length]).toEqual([0, 4]);
 }, 90_000);
 
+test("--retry-from is for the rows that may have undone a step, and repeats no step of the others", async () => {
+  const bank = await keep(payments(graphOf({ order: "Order" })));
+  const code = `import { appendFileSync, existsSync } from "node:fs"; import { defineTask } from "@workglow/a2a/tasks";
+    const at = (name) => new URL(name, import.meta.url);
+    const input = { type: "object", properties: { invoice: { type: "string" } } };
+    defineTask({ type: "Order", input, async run({ invoice }, { step }) {
+      const act = (name) => step(name, () => appendFileSync(at("acts"), name + invoice + " "));
+      await act("charge");
+      return step("ship", () => existsSync(at("down")) ? Promise.reject(new Error("No van.")) : "shipped").catch(
+        async (error) => {
+          if (invoice === "A") await act("refund");
+          throw error;
+        });
+    } });`;
+  const files = [...filesOf(bank, "invoice\nA\nB\n"), "--store", bank.at("runs.db")];
+  const run = [...bank.run, "--import", bank.write("order.js", code), ...files, "--concurrency", "1"];
+  bank.write("down", "");
+  await runCommand(run);
+  expect((await runCommand([...run, "--retry-failed"])).stderr).toMatch(/Row 2: .*undone with --retry-from/);
+  bank.remove("down");
+  expect((await runCommand([...run, "--retry-failed", "--retry-from", "order/charge"])).code).toBe(0);
+  expect([bank.read("acts"), linesOf(bank)]).toEqual([
+    "chargeA refundA chargeB chargeA ",
+    ["A,shipped,", "B,shipped,"],
+  ]);
+}, 90_000);
+
 test("batches in two stores share no step key", async () => {
   const bank = await keep(payments(graphOf({ pay: "Key" })));
   const keyIn = async (month: string): Promise<string> => {

@@ -15,6 +15,7 @@ export interface BatchFlags extends InputOptions {
   store?: string;
   batch?: string;
   retryFailed?: boolean;
+  retryFrom?: string;
   retryInterrupted?: boolean;
 }
 

@@ -10,6 +10,7 @@ export const NEEDS: Record<string, string[]> = {
   decimal: ["each"],
   batch: ["each", "store"],
   retryFailed: ["each", "store"],
+  retryFrom: ["retryFailed"],
   retryInterrupted: ["each", "store"],
   resume: ["store"],
 };
@@ -25,6 +26,7 @@ export function withBatchOptions(command: Command, needs = NEEDS): Command {
     .addOption(new Option("--decimal <mark>", "the decimal mark of the file's numbers").choices([".", ","]))
     .option("--batch <name>", "keep this batch apart from others in the same store")
     .option("--retry-failed", "run the stored rows that failed again")
+    .option("--retry-from <step>", "where to retry the rows whose function may have undone earlier steps")
     .option("--retry-interrupted", "run the stored rows that were cut off again, though they may have taken effect")
     .hook("preAction", () => {
       const given = command.opts();

@@ -1,4 +1,5 @@
 import type { RunOutcome } from "../../run/index.ts";
+import { MayHaveUndoneError } from "../../server/runs/errors.ts";
 import type { Run } from "../../server/runs/run-view.ts";
 import { PartBindingError } from "../../util/binding/binding-error.ts";
 import { ConfigError } from "../../util/errors/index.ts";
@@ -16,8 +17,9 @@ export async function storedRows(
   batchId: string,
   job: Job,
   ask: AskForRow,
-  { store: place, concurrency, retryFailed, retryInterrupted }: BatchFlags & { store: string; concurrency: number },
+  flags: BatchFlags & { store: string; concurrency: number },
 ): Promise<RowRunner> {
+  const { store: place, concurrency, retryFailed, retryFrom, retryInterrupted } = flags;
   const openedAt = Date.now();
   const indexIn = (runId: string): string => runId.split(".")[1] ?? "";
   /** By row. A row that ends as the store closes can no longer be read from it. */
@@ -39,12 +41,23 @@ export async function storedRows(
   const ended = async (run: Run): Promise<Run> =>
     run.endedAt ? run : attend(store, run.id, ask(Number(indexIn(run.id))));
 
+  /** Only a row that needs `--retry-from` takes it, since in another it would repeat finished steps. */
+  async function retry(run: Run, id: string): Promise<Run> {
+    const options = { id, repeatInterrupted: retryInterrupted };
+    try {
+      return await runs.retry(run.id, options);
+    } catch (error) {
+      if (!(error instanceof MayHaveUndoneError)) throw error;
+      if (retryFrom === undefined) throw new ConfigError(error.message.replace('in "from"', "with --retry-from"));
+      return runs.retry(run.id, { ...options, from: retryFrom });
+    }
+  }
+
   async function lastRunOf(id: string, input: JsonObject): Promise<Run> {
     let run = await ended(await runs.start(job.spec, input, { id }));
     for (let count = 1; run.state !== "completed" && isEarlier(run); count++) {
       let next = await store.find(`${id}.${count}`);
-      if (!next && (isInterrupted(run) ? retryInterrupted : retryFailed))
-        next = await runs.retry(run.id, { id: `${id}.${count}`, repeatInterrupted: retryInterrupted });
+      if (!next && (isInterrupted(run) ? retryInterrupted : retryFailed)) next = await retry(run, `${id}.${count}`);
       if (!next) break;
       run = await ended(next);
     }
