@@ -1,4 +1,4 @@
-import { hash, timingSafeEqual } from "node:crypto";
+import { hash } from "node:crypto";
 import { UnauthenticatedUser, type User } from "@a2a-js/sdk/server";
 import type { Logger } from "../../util/logger.ts";
 import type { Access } from "./access.ts";
@@ -16,25 +16,20 @@ function tokenIn(authorization = ""): string {
   throw unauthenticated('send the header "Authorization: Bearer <token>"');
 }
 
-// All digests have the same length, so the time of a comparison reveals nothing about a token.
-function digestOf(token: string): Buffer {
-  return hash("sha256", token, "buffer");
+// Only digests are compared, so the time of a lookup reveals nothing about a token.
+function digestOf(token: string): string {
+  return hash("sha256", token);
 }
 
-/** Finds a token's caller. Every token is compared, whichever matches. */
+/** Finds a token's caller. */
 function tokenTable(tokens: Access["tokens"]): (token: string) => User | undefined {
-  const known = [...tokens].flatMap(([userName, token]) => {
+  const users = new Map<string, User>();
+  for (const [userName, token] of tokens) {
     const user = Object.freeze({ isAuthenticated: true, userName });
     // A header has no encoding: text past ASCII may arrive as its UTF-8 bytes.
-    const spellings = new Set([token, Buffer.from(token).toString("latin1")]);
-    return Array.from(spellings, (spelling) => ({ user, digest: digestOf(spelling) }));
-  });
-  return (token) => {
-    const presented = digestOf(token);
-    let found: User | undefined;
-    for (const { user, digest } of known) if (timingSafeEqual(digest, presented)) found = user;
-    return found;
-  };
+    for (const spelling of [token, Buffer.from(token).toString("latin1")]) users.set(digestOf(spelling), user);
+  }
+  return (token) => users.get(digestOf(token));
 }
 
 export function authenticator(access: Access | undefined, logger: Logger): Authenticate {

@@ -94,7 +94,8 @@ export function endpoint(destination: Destination, binding: HttpBinding, protoco
 
   return async (c, route) => {
     await inStep();
-    const progress: Progress = { started: performance.now(), headers: c.req.header() };
+    const headers = (c.env as Partial<NodeEnv> | undefined)?.requestHeaders ?? c.req.header();
+    const progress: Progress = { started: performance.now(), headers };
     let response: Response;
     try {
       response = await respond(c, route, progress);

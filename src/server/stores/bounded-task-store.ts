@@ -70,7 +70,8 @@ export class BoundedTaskStore implements Store {
   readonly #idle: LRUCache<string, StoredTask>;
   /** How many holds each held task has. */
   readonly #holds = new Map<string, number>();
-  readonly #index = new SummaryIndex();
+  /** Made for the first list, since most servers are never asked for one. */
+  #index: SummaryIndex | undefined;
   readonly #memory: BoundedMemory;
   readonly #maxBytes: number;
   readonly #receipts = new Map<string, StoredReceipt>();
@@ -133,8 +134,8 @@ export class BoundedTaskStore implements Store {
     batches.push({ version, entries });
     let bytes = earlier?.bytes ?? 0;
     for (const entry of entries) bytes += sizeOfEntry(entry);
-    if (earlier) this.#index.delete(earlier.summary);
-    this.#index.add(summary);
+    if (earlier) this.#index?.delete(earlier.summary);
+    this.#index?.add(summary);
     if (earlier) this.#tally(earlier.summary, -1);
     this.#tally(summary, 1);
     const journal = earlier?.journal ?? (changes && new MemoryJournal());
@@ -156,6 +157,7 @@ export class BoundedTaskStore implements Store {
   }
 
   async list(query: TaskQuery): Promise<TaskPage> {
+    this.#index ??= new SummaryIndex(this.#all().map(({ summary }) => summary));
     const { latest, totalSize } = this.#index.find(query);
     const page = latest.slice(0, query.pageSize).flatMap(({ id }) => this.#peek(id) ?? []);
     const tasks = page.map(({ batches }) => TaskRecord.of(batches).task);
@@ -170,13 +172,17 @@ export class BoundedTaskStore implements Store {
     this.#memory.remember(write);
   }
 
+  #all(): StoredTask[] {
+    return [...this.#inUse.values(), ...this.#idle.values()];
+  }
+
   /** Does not count as a use. */
   #peek(id: string): StoredTask | undefined {
     return this.#inUse.get(id) ?? this.#idle.peek(id);
   }
 
   #forget({ summary, receiptKeys = [] }: StoredTask): void {
-    this.#index.delete(summary);
+    this.#index?.delete(summary);
     for (const key of receiptKeys) {
       this.#evictedReceipts.set(key, this.#receipts.get(key));
       this.#receipts.delete(key);
@@ -196,7 +202,7 @@ export class BoundedTaskStore implements Store {
   }
 
   #listRuns(query: RunQuery): RunPage {
-    const summaries = [...this.#inUse.values(), ...this.#idle.values()].map(({ summary }) => summary);
+    const summaries = this.#all().map(({ summary }) => summary);
     return pageOfRuns(summaries, query);
   }
 
@@ -207,7 +213,7 @@ export class BoundedTaskStore implements Store {
 
   #countOpen(): OpenCounts {
     const counts = noOpenRuns();
-    for (const { summary, journal } of [...this.#inUse.values(), ...this.#idle.values()]) {
+    for (const { summary, journal } of this.#all()) {
       const state = openStateOf(summary);
       if (state) counts.runs[state]++;
       if (!isWaiting(summary.state)) continue;

@@ -6,6 +6,11 @@ export class SummaryIndex {
   readonly #byOwner = new SortedGroups();
   readonly #byContext = new SortedGroups();
 
+  constructor(summaries: Summary[]) {
+    // In order, so that each is added near the end.
+    for (const summary of summaries.toSorted((a, b) => a.statusAt - b.statusAt)) this.add(summary);
+  }
+
   add(summary: Summary): void {
     this.#byOwner.add(summary.owner, summary);
     this.#byContext.add(summary.contextId, summary);

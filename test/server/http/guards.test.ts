@@ -56,6 +56,14 @@ describe("Host", () => {
 });
 
 describe("bearer token", () => {
+  test("a request with a second Authorization header is refused, whichever is right", async () => {
+    const agent = await serveAgent();
+    const [right, wrong] = [`Bearer ${TOKEN}`, "Bearer other"];
+    expect((await rawRequest(agent.url, { authorization: [right] }, [hello])).status).toBe(200);
+    expect((await rawRequest(agent.url, { authorization: [right, wrong] }, [hello])).status).toBe(401);
+    expect((await rawRequest(agent.url, { authorization: [wrong, right] }, [hello])).status).toBe(401);
+  });
+
   test.each([undefined, "", "Bearer", TOKEN, `Basic ${TOKEN}`, `Bearer ${TOKEN}x`, `Bearer ${TOKEN.slice(0, -1)}`])(
     "Authorization %j gets a challenge",
     async (authorization) => {

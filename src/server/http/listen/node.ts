@@ -13,6 +13,7 @@ const BACKLOG = 65_535;
 
 function envFor(outgoing: ServerResponse): NodeEnv {
   return {
+    requestHeaders: outgoing.req.headers as NodeEnv["requestHeaders"],
     sendJson(json, headers) {
       const body = JSON.stringify(json);
       outgoing.writeHead(200, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
@@ -26,7 +27,8 @@ export async function listenOnNode({ fetch, address, port }: ListenOptions): Pro
   const respond = getRequestListener((request, { outgoing }) => fetch(request, envFor(outgoing as ServerResponse)), {
     overrideGlobalObjects: false,
   });
-  const server = createServer({ keepAliveTimeout: IDLE_SECONDS * 1000 }, respond);
+  // Repeated headers are joined, as in a `Request`. Node would drop a second `Authorization` in silence.
+  const server = createServer({ keepAliveTimeout: IDLE_SECONDS * 1000, joinDuplicateHeaders: true }, respond);
   await once(server.listen({ port, host: address, backlog: BACKLOG }), "listening");
   return {
     port: (server.address() as AddressInfo).port,
