@@ -20,8 +20,8 @@ export interface StepPolicy {
  */
 export interface StepContext {
   /**
-   * Names this step of this run. It is the same on every attempt, so it serves as an idempotency key. Once the step has
-   * completed, a retry `from` it or an earlier step makes it new work, with a new key.
+   * Names this step of this run. It is the same on every attempt, so it serves as an idempotency key. A retry `from` an
+   * earlier step makes it new work, with a new key.
    */
   key: string;
   signal: AbortSignal;

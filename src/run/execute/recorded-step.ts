@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../util/json.ts";
 import type { RemoteRef, Tokens } from "../../util/step-journal.ts";
-import { FUNCTION_PATH, keyOf, type StepRecord } from "../journal/journal.ts";
+import { FUNCTION_PATH, type StepRecord } from "../journal/journal.ts";
 import type { Policy } from "../policy.ts";
 import type { RunContext } from "./context.ts";
 
@@ -33,7 +33,6 @@ export class RecordedStep {
       type,
       state: "running",
       attempt: 0,
-      key: run.log?.keptKeys.get(path),
       startedAt: Date.now(),
       startedAfter: policy.isInner ? run.log?.endCount : undefined,
     };
@@ -64,7 +63,7 @@ export class RecordedStep {
   }
 
   get key(): string {
-    return keyOf(this.#run.id, { key: this.#record.key, path: this.path });
+    return this.#record.key ?? `${this.#run.id}/${this.path}`;
   }
 
   get checkpoint(): unknown {

@@ -97,10 +97,6 @@ export interface StepRecord {
   readonly endedAt?: number;
 }
 
-export function keyOf(runId: string, { key, path }: Pick<StepRecord, "key" | "path">): string {
-  return key ?? `${runId}/${path}`;
-}
-
 export interface JournalChange {
   /** Each replaces the record with its path. */
   readonly steps: readonly StepRecord[];

@@ -48,8 +48,6 @@ interface Notes {
   act: ActNote;
   /** Its id is a path, and its record has the `output` that the host gave for it. A function's step has a note. */
   given: { step: string } | undefined;
-  /** Its id is a path. The step had this key in the run that this one retries. */
-  key: { path: string; key: string };
 }
 
 /** No step's path begins with `#`. */

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../util/json.ts";
 import { SecretMask } from "../../util/secret-mask.ts";
 import { withoutIndexes } from "../names.ts";
 import type { Journal, StepRecord, StoredPorts } from "./journal.ts";
-import { isGivenNote, isStep, noteIn, notePath } from "./notes.ts";
+import { isGivenNote, isStep, notePath } from "./notes.ts";
 import { decodePorts, ValueEncoder } from "./values.ts";
 
 /** A run's view of its journal: the latest record of each step, and the values that they name. */
@@ -20,8 +20,6 @@ export class StepLog {
   readonly #records: Map<string, StepRecord>;
   readonly #values: Map<string, string>;
   readonly hasGiven: boolean;
-  /** By path, the keys that steps take over from the run that this one retries. */
-  readonly keptKeys: ReadonlyMap<string, string>;
 
   constructor(journal: Journal) {
     const { steps, values } = journal.stored;
@@ -32,7 +30,6 @@ export class StepLog {
     this.#records = new Map(steps.map((step) => [step.path, step]));
     this.#values = new Map(values);
     this.hasGiven = steps.some(isGivenNote);
-    this.keptKeys = new Map(steps.flatMap((step) => noteIn("key", step) ?? []).map(({ path, key }) => [path, key]));
   }
 
   get size(): number {

@@ -35,6 +35,3 @@ export class StepNotFoundError extends Error {
 export class RunConflictError extends ConfigError {
   override name = "RunConflictError";
 }
-
-/** A retry needs `from`, since its function may have undone steps that the retry would keep. */
-export class MayHaveUndoneError extends RunConflictError {}

@@ -25,13 +25,3 @@ export function causesOf(outer: StepRecord, steps: StepRecord[], layout: Runnabl
     )
     .flatMap((step) => [step, ...causesOf(step, inner, layout)]);
 }
-
-/** A step of the same function that began once `failed` had ended, perhaps in a `catch` block. */
-export function stepAfter({ path, type, endedAs }: StepRecord, steps: readonly StepRecord[]): StepRecord | undefined {
-  if (endedAs === undefined || !["step", "question", "approval"].includes(type)) return undefined;
-  const owner = scopeOf(path);
-  return steps.find(
-    (step) =>
-      step.type === "step" && step.attempt > 0 && step.path.startsWith(owner) && (step.startedAfter ?? -1) >= endedAs,
-  );
-}

@@ -1,7 +1,7 @@
 // A retry is refused while only the operator can know what its steps would repeat.
 import { FUNCTION_PATH, isStep, type Runnable, type StepRecord, type StoredJournal } from "../../run/index.ts";
-import { MayHaveUndoneError, RunConflictError } from "./errors.ts";
-import { causesOf, stepAfter } from "./failure-causes.ts";
+import { RunConflictError } from "./errors.ts";
+import { causesOf } from "./failure-causes.ts";
 import { isInDoubt } from "./run-view.ts";
 
 /** The operator has decided on some steps, and may not know of the steps that were cut off beside them. */
@@ -32,19 +32,27 @@ function assertFailedInStep({ path, state, error, isFinal }: StepRecord, steps: 
   const own = path === FUNCTION_PATH ? "" : path;
   if (state !== "failed" || !isFinal || error?.path !== own) return;
   const isOwn = (step: StepRecord): boolean => step.path.slice(0, Math.max(0, step.path.lastIndexOf("/"))) === own;
-  const last = steps.findLast((step) => step.type === "step" && step.state === "completed" && isOwn(step));
+  const taken = steps.filter((step) => step.type === "step" && isOwn(step));
+  const last = taken.findLast((step) => step.state === "completed");
   if (!last) return;
-  throw new MayHaveUndoneError(
+  // If the function threw its own error for its last step's, a retry from the function would replay that failure.
+  const resumed = taken.at(-1)?.state === "failed" ? taken.at(-1)?.path : path;
+  throw new RunConflictError(
     `${own ? `"${own}"` : "The function"} failed outside its steps, so "${last.path}" or another may have undone earlier steps. ` +
-      `Name the first step that was undone in "from", or "${path}" if none was.`,
+      `Name the first step that was undone in "from", or "${resumed}" if none was.`,
   );
 }
 
-function assertNotUndone(failed: StepRecord, steps: StoredJournal["steps"]): void {
-  const later = stepAfter(failed, steps);
+function assertNotUndone({ path, type, endedAs }: StepRecord, steps: StoredJournal["steps"]): void {
+  if (endedAs === undefined || !["step", "question", "approval"].includes(type)) return;
+  const owner = path.slice(0, path.lastIndexOf("/") + 1);
+  const later = steps.find(
+    (step) =>
+      step.type === "step" && step.attempt > 0 && step.path.startsWith(owner) && (step.startedAfter ?? -1) >= endedAs,
+  );
   if (!later) return;
-  throw new MayHaveUndoneError(
-    `After "${failed.path}" failed, "${later.path}" ran, and may have undone earlier steps. ` +
-      `Name the first step that was undone in "from", or "${failed.path}" if none was.`,
+  throw new RunConflictError(
+    `After "${path}" failed, "${later.path}" ran, and may have undone earlier steps. ` +
+      `Name the first step that was undone in "from", or "${path}" if none was.`,
   );
 }

@@ -3,7 +3,6 @@ import {
   FUNCTION_PATH,
   isGivenNote,
   isStep,
-  keyOf,
   noteIn,
   type Runnable,
   rootRecord,
@@ -18,12 +17,12 @@ import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import { rootOf } from "../executor/run-plan.ts";
 import { causesOf, isInside } from "./failure-causes.ts";
-import { keptKeys } from "./retry-keys.ts";
 
 /** A step that had not completed starts anew. It keeps its key and its checkpoint, since it may have taken effect. */
-function reopened(runId: string, step: StepRecord): StepRecord[] {
-  const { path, type, checkpoint, remote, isOnce, state, parsed, startedAfter } = step;
-  const key = keyOf(runId, step);
+function reopened(
+  runId: string,
+  { path, type, checkpoint, remote, isOnce, state, parsed, startedAfter, key = `${runId}/${path}` }: StepRecord,
+): StepRecord[] {
   const kept = { path, type, key, checkpoint, remote, isOnce: remote && isOnce, parsed, startedAfter };
   return [{ ...kept, state: "waiting", attempt: 0, isRetried: state === "failed", startedAt: Date.now() }];
 }
@@ -41,7 +40,11 @@ function keptAnswers(old: StoredJournal, kept: StepRecord[]): StepRecord[] {
     .map((record) => ({ ...record, state: "completed", endedAt: record.endedAt ?? record.startedAt }));
 }
 
-/** The journal of a new run that takes over an ended one's finished steps, but for `from` and all that depends on it. */
+/**
+ * The journal of a new run that takes over an ended one's finished steps, but for `from` and all that depends on it.
+ * A step after `from` gets a new key even if it had failed: it may now pay another payee, or undo another charge, and a
+ * service would drop that work under the old key.
+ */
 export function journalForRetry(
   runId: string,
   old: StoredJournal,
@@ -84,9 +87,7 @@ export function journalForRetry(
   });
   const newRoot = rootRecord(root.type, { input: root.input, parsed: root.parsed, checkpoint: root.checkpoint });
   // A node that was left out of a test stays out of its retry.
-  const given = old.steps.filter(isGivenNote);
-  const keys = keptKeys(runId, old, layout, from ?? "", kept);
-  return { ...old, steps: [newRoot, ...given, ...kept, ...keptAnswers(old, kept), ...keys] };
+  return { ...old, steps: [newRoot, ...old.steps.filter(isGivenNote), ...kept, ...keptAnswers(old, kept)] };
 }
 
 /** A retry's journal, in which the nodes that the operator found to have taken effect have completed. */

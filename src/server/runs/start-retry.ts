@@ -18,7 +18,7 @@ import { readRun, type StoredRun, storeRun } from "./stored-run.ts";
  * @example const options: RetryOptions = { outputs: { pay: { receipt: "R-17" } } };
  */
 export interface RetryOptions {
-  /** The step to run again. By default, the one that failed. The steps after it that had completed get new keys, and take effect again. */
+  /** The step to run again. By default, the one that failed. The steps after it get new keys, and take effect again. */
   from?: string;
   /** The new run's id. */
   id?: string;
