@@ -132,7 +132,7 @@ test("a row whose failure cut off another payment counts as interrupted", async 
   expect([(await runCommand([...run, "--retry-interrupted"])).code, bank.ledger().length]).toEqual([0, 4]);
 }, 90_000);
 
-test("--retry-from is for the rows that may have undone a step, and repeats no step of the others", async () => {
+test("--retry-from is for the row that it names, and repeats no step of the others", async () => {
   const bank = await keep(payments(graphOf({ order: "Order" })));
   const code = `import { appendFileSync, existsSync } from "node:fs"; import { defineTask } from "@workglow/a2a/tasks";
     const at = (name) => new URL(name, import.meta.url);
@@ -150,9 +150,16 @@ test("--retry-from is for the rows that may have undone a step, and repeats no s
   const run = [...bank.run, "--import", bank.write("order.js", code), ...files, "--concurrency", "1"];
   bank.write("down", "");
   await runCommand(run);
-  expect((await runCommand([...run, "--retry-failed"])).stderr).toMatch(/Row 2: .*undone with --retry-from/);
+  expect((await runCommand([...run, "--retry-failed"])).stderr).toMatch(/Row 2: .*undone with --retry-from 2=STEP/);
   bank.remove("down");
-  expect((await runCommand([...run, "--retry-failed", "--retry-from", "order/charge"])).code).toBe(0);
+  const [noRow, unknown] = await Promise.all(
+    ["order/charge", "9=order/charge"].map((value) => runCommand([...run, "--retry-from", value])),
+  );
+  expect([noRow.code, noRow.stderr]).toEqual([2, expect.stringContaining("Give a row's number")]);
+  expect([unknown.code, unknown.stderr]).toEqual([2, expect.stringContaining("has no row 9")]);
+  const named = [...run, "--retry-from", "2=order/charge"];
+  expect((await runCommand(named)).stderr).toContain("1 completed, 1 failed");
+  expect((await runCommand([...named, "--retry-failed"])).code).toBe(0);
   expect([bank.read("acts"), linesOf(bank)]).toEqual([
     "chargeA refundA chargeB chargeA ",
     ["A,shipped,", "B,shipped,"],

@@ -24,6 +24,13 @@ export function refuseText(words: string[]): void {
     throw new UsageError("With --each, the rows have the input. For one value in all, use --input.");
 }
 
+function checkRetriedRows({ rows }: Table, { each, retryFrom }: BatchFlags): void {
+  if (!retryFrom) return;
+  const unknown = new Set(retryFrom.keys());
+  for (const [, { number }] of rows.entries()) unknown.delete(number);
+  if (unknown.size > 0) throw new UsageError(`--retry-from: ${each} has no row ${[...unknown].join(" or ")}.`);
+}
+
 /** Checks that the store, if there is one, holds this batch or none. Gives the way to start running rows. */
 async function prepareRunner(
   job: Job,
@@ -49,6 +56,7 @@ export async function runBatch(job: Job, flags: BatchFlags): Promise<void> {
   const table = await readTable(each, mistakes);
   const binder = new RowBinder(table, job.ports, shared, flags, mistakes);
   for (const line of binder.checkAll()) note(line);
+  checkRetriedRows(table, flags);
   const openRunner = await prepareRunner(job, table, shared, { ...flags, concurrency });
 
   const signal = interruption();
@@ -73,7 +81,7 @@ export async function runBatch(job: Job, flags: BatchFlags): Promise<void> {
       if (done) return;
       const [index, row] = value;
       underWay.set(index, row);
-      const result = await runner.run(index, job.inputOf(binder.valuesOf(row)));
+      const result = await runner.run(index, job.inputOf(binder.valuesOf(row)), row.number);
       if (!underWay.has(index)) return;
       results.set(index, result);
       underWay.delete(index);

@@ -15,7 +15,8 @@ export interface BatchFlags extends InputOptions {
   store?: string;
   batch?: string;
   retryFailed?: boolean;
-  retryFrom?: string;
+  /** A step, by the number of its row. */
+  retryFrom?: Map<number, string>;
   retryInterrupted?: boolean;
 }
 
@@ -66,7 +67,7 @@ export type AskForRow = (index: number) => AskQuestion;
 export interface RowRunner {
   /** The result of a row that is under way, if the process ends now. */
   readonly cutOff: RowResult;
-  run(index: number, input: JsonObject): Promise<RowResult>;
+  run(index: number, input: JsonObject, rowNumber: number): Promise<RowResult>;
   /** Lets the rows under way come to rest, for a limited time. */
   close(): Promise<void>;
 }

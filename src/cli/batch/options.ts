@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { collect, parseConcurrency } from "../arguments.ts";
 
 /** The options that mean nothing without another. */
@@ -10,10 +10,17 @@ export const NEEDS: Record<string, string[]> = {
   decimal: ["each"],
   batch: ["each", "store"],
   retryFailed: ["each", "store"],
-  retryFrom: ["retryFailed"],
+  retryFrom: ["each", "store"],
   retryInterrupted: ["each", "store"],
   resume: ["store"],
 };
+
+function collectRowStep(text: string, earlier?: Map<number, string>): Map<number, string> {
+  const [, row, step] = /^(\d+)=(.+)$/s.exec(text) ?? [];
+  if (!step) throw new InvalidArgumentError("Give a row's number and a step, as in 7=order/charge.");
+  if (earlier?.has(Number(row))) throw new InvalidArgumentError(`The row ${row} has a step already.`);
+  return new Map(earlier).set(Number(row), step);
+}
 
 export function withBatchOptions(command: Command, needs = NEEDS): Command {
   const each = new Option("--each <rows>", "do it once for each row of a .csv, .tsv, .jsonl or .json file");
@@ -26,7 +33,11 @@ export function withBatchOptions(command: Command, needs = NEEDS): Command {
     .addOption(new Option("--decimal <mark>", "the decimal mark of the file's numbers").choices([".", ","]))
     .option("--batch <name>", "keep this batch apart from others in the same store")
     .option("--retry-failed", "run the stored rows that failed again")
-    .option("--retry-from <step>", "where to retry the rows whose function may have undone earlier steps")
+    .option(
+      "--retry-from <row=step>",
+      "run one failed row again from this step, with all that depends on it (repeatable)",
+      collectRowStep,
+    )
     .option("--retry-interrupted", "run the stored rows that were cut off again, though they may have taken effect")
     .hook("preAction", () => {
       const given = command.opts();

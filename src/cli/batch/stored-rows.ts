@@ -1,5 +1,5 @@
 import type { RunOutcome } from "../../run/index.ts";
-import { MayHaveUndoneError } from "../../server/runs/errors.ts";
+import { RunConflictError } from "../../server/runs/errors.ts";
 import type { Run } from "../../server/runs/run-view.ts";
 import { PartBindingError } from "../../util/binding/binding-error.ts";
 import { ConfigError } from "../../util/errors/index.ts";
@@ -41,23 +41,20 @@ export async function storedRows(
   const ended = async (run: Run): Promise<Run> =>
     run.endedAt ? run : attend(store, run.id, ask(Number(indexIn(run.id))));
 
-  /** Only a row that needs `--retry-from` takes it, since in another it would repeat finished steps. */
-  async function retry(run: Run, id: string): Promise<Run> {
-    const options = { id, repeatInterrupted: retryInterrupted };
-    try {
-      return await runs.retry(run.id, options);
-    } catch (error) {
-      if (!(error instanceof MayHaveUndoneError)) throw error;
-      if (retryFrom === undefined) throw new ConfigError(error.message.replace('in "from"', "with --retry-from"));
-      return runs.retry(run.id, { ...options, from: retryFrom });
-    }
+  function retry(run: Run, id: string, row: number): Promise<Run> {
+    return runs.retry(run.id, { id, from: retryFrom?.get(row), repeatInterrupted: retryInterrupted }).catch((error) => {
+      if (error instanceof RunConflictError)
+        error.message = error.message.replace('in "from"', `with --retry-from ${row}=STEP`);
+      throw error;
+    });
   }
 
-  async function lastRunOf(id: string, input: JsonObject): Promise<Run> {
+  async function lastRunOf(id: string, input: JsonObject, row: number): Promise<Run> {
     let run = await ended(await runs.start(job.spec, input, { id }));
     for (let count = 1; run.state !== "completed" && isEarlier(run); count++) {
       let next = await store.find(`${id}.${count}`);
-      if (!next && (isInterrupted(run) ? retryInterrupted : retryFailed)) next = await retry(run, `${id}.${count}`);
+      const isWanted = isInterrupted(run) ? retryInterrupted : retryFailed || retryFrom?.has(row);
+      if (!next && isWanted) next = await retry(run, `${id}.${count}`, row);
       if (!next) break;
       run = await ended(next);
     }
@@ -79,9 +76,9 @@ export async function storedRows(
 
   return {
     cutOff: PAUSED,
-    async run(index, input) {
+    async run(index, input, row) {
       try {
-        const run = await lastRunOf(`${batchId}.${index}`, input);
+        const run = await lastRunOf(`${batchId}.${index}`, input, row);
         return { ...(await resultOf(run)), isEarlier: isEarlier(run) };
       } catch (error) {
         if (isClosing) return endedRow(job, outcomes.get(String(index))) ?? PAUSED;
