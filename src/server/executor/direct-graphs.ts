@@ -54,7 +54,8 @@ export class DirectGraphs {
       return { runnable: this.#given?.(runId) ?? this.restore(known.stored), stored: known.stored };
     const spec = graphSpecOf(isLive(graph) ? graph : parseSavedGraph(graph), SOURCE);
     const stored = storedGraphOf(spec);
-    if (stored && !isLive(graph)) this.#checked.set(graph, { copy: JSON.parse(JSON.stringify(graph)), stored });
+    const copy = stored && !isLive(graph) && storedGraphOf(graph)?.json;
+    if (stored && copy) this.#checked.set(graph, { copy: JSON.parse(copy), stored });
     return { runnable: this.#given?.(runId) ?? (stored ? this.restore(stored) : this.#check(spec)), stored };
   }
 

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { TaskRegistry } from "@workglow/task-graph";
 import type { StoredGraph } from "../../run/index.ts";
+import { A2AAgentTask } from "../../tasks/remote/a2a-agent-task.ts";
+import { withPeerSchemas } from "../../tasks/remote/skill-schemas.ts";
 import { holdsNoLiteral } from "../../util/env.ts";
 import { isJsonObject } from "../../util/json.ts";
 import { assertNoLiteralSecrets, looksSecret } from "../../util/literal-secrets.ts";
@@ -15,7 +17,8 @@ function jsonOf(definition: object): string {
     if (typeof own !== "object" && typeof own !== "function") return value;
     const parent = paths.get(this);
     const path = Array.isArray(this) ? `${parent}[${key}]` : parent ? `${parent}.${key}` : key;
-    paths.set(value, path);
+    const json = key === "config" && this.type === A2AAgentTask.type && own ? withPeerSchemas(own) : value;
+    paths.set(json, path);
     const isInstance = isJsonObject(own) && ![Object.prototype, null].includes(Object.getPrototypeOf(own));
     if (typeof own === "function" || isInstance) throw new Error(`${path} holds code.`);
     // A task of the host's may take its key on a port of any name.
@@ -24,7 +27,7 @@ function jsonOf(definition: object): string {
       ([name, text]) => typeof text === "string" && looksSecret(name, "") && !holdsNoLiteral(text),
     );
     if (secret) throw new Error(`${path}.${secret[0]} holds a literal secret.`);
-    return value;
+    return json;
   });
 }
 

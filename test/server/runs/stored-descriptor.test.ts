@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { runCommand } from "../../support/command-process.ts";
+import { useRuns } from "../../support/defined-agents.ts";
 import { saying, until } from "../../support/http-agent.ts";
 import { boundary, graphOf, STRING, serveSaved } from "../../support/saved-agent.ts";
 import { useStores } from "../../support/stores.ts";
 
+const open = useRuns();
 const stores = useStores();
 const shouting = (config) => graphOf({ up: { type: "StringUpperCaseTask", config } });
 
@@ -54,4 +56,14 @@ test("the command retries a run whose skill has a zod inputSchema, with no serve
   const ended = await runCommand(["runs", "retry", task.id, "--from", "up", "--id", "again", "--store", taskStore]);
   expect(ended).toMatchObject({ code: 0 });
   expect((await agent.runs.wait("again")).output).toEqual({ text: "HI!" });
+});
+
+test("a graph whose agent node has zod schemas is stored, so another process can retry its run", async () => {
+  const [store, peer] = [await stores.sqlite(), await serveSaved({ graph: shouting({}) }, { token: null })];
+  const config = { skillInputSchema: z.object({ note: z.string().optional() }) };
+  const graph = graphOf({ call: { type: "A2AAgentTask", config, defaults: { agentUrl: peer.url } } });
+  const first = await open(store);
+  const run = await first.run(graph, { prompt: "Hi" });
+  await first.close();
+  expect((await (await open(store)).again(run, { from: "call" })).output.text).toBe("HI");
 });
