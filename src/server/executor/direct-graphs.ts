@@ -12,7 +12,7 @@ import { isLive, type Live, parseSavedGraph, type SavedGraph } from "../../util/
 import { definedAgent, type FunctionName, skillOf } from "./defined-agents.ts";
 import type { Foreground } from "./drive.ts";
 import type { RunPlan } from "./run-plan.ts";
-import { storedGraphOf } from "./stored-graph.ts";
+import { jsonCopyOf, storedGraphOf } from "./stored-graph.ts";
 
 const SOURCE = "The graph";
 
@@ -54,8 +54,8 @@ export class DirectGraphs {
       return { runnable: this.#given?.(runId) ?? this.restore(known.stored), stored: known.stored };
     const spec = graphSpecOf(isLive(graph) ? graph : parseSavedGraph(graph), SOURCE);
     const stored = storedGraphOf(spec);
-    const copy = stored && !isLive(graph) && storedGraphOf(graph)?.json;
-    if (stored && copy) this.#checked.set(graph, { copy: JSON.parse(copy), stored });
+    const copy = stored && !isLive(graph) && jsonCopyOf(graph);
+    if (stored && copy) this.#checked.set(graph, { copy, stored });
     return { runnable: this.#given?.(runId) ?? (stored ? this.restore(stored) : this.#check(spec)), stored };
   }
 

@@ -31,6 +31,15 @@ function jsonOf(definition: object): string {
   });
 }
 
+/** A copy with no part in common with the definition, or undefined if it cannot be written as JSON. */
+export function jsonCopyOf(definition: object): unknown {
+  try {
+    return JSON.parse(jsonOf(definition));
+  } catch {
+    return undefined;
+  }
+}
+
 /** A graph or descriptor as its runs keep it, or else why they cannot: code and literal secrets are never stored. */
 export type Storage = { stored: StoredGraph; unstored?: never } | { stored?: never; unstored: string };
 
