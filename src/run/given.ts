@@ -11,7 +11,7 @@ import { isCondition } from "./conditions.ts";
 import type { StepRecord } from "./journal/journal.ts";
 import { isStep, noteIn, noteRecord } from "./journal/notes.ts";
 import type { ValueEncoder } from "./journal/values.ts";
-import { withoutIndexes } from "./names.ts";
+import { outerPathOf, withoutIndexes } from "./names.ts";
 import type { Layout } from "./paths.ts";
 
 function checkOutput(node: ITask, output: JsonObject): void {
@@ -34,7 +34,7 @@ export function checkGivenOutput(layout: Layout, path: string, output: JsonObjec
 }
 
 function isFunctionStep(layout: Layout, path: string): boolean {
-  const owner = path.slice(0, Math.max(0, path.lastIndexOf("/")));
+  const owner = outerPathOf(path);
   return !layout.isNode(path) && layout.isNode(owner) && layout.nodeAt(owner) instanceof FunctionTask;
 }
 

@@ -16,7 +16,7 @@ export { NEEDS_VALUE } from "./load/check-graph.ts";
 export { withFilePort } from "./load/file-loader.ts";
 export { findingsOf, refuseMistakes } from "./load/inspect.ts";
 export { loadFunction, withParsedInput } from "./load-function.ts";
-export { pathNamesOf } from "./names.ts";
+export { outerPathOf, pathNamesOf } from "./names.ts";
 export { outcomeOf } from "./outcome.ts";
 export type { Inputs } from "./ports/inputs.ts";
 export type { Outputs, StepPort } from "./ports/outputs.ts";

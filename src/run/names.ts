@@ -43,3 +43,8 @@ export function memoryNameOf(node: ITask): string {
 export function withoutIndexes(path: string): string {
   return path.replace(/\[\d+\](?=\/|$)/g, "");
 }
+
+/** The path of the step that this one is right inside, or `""` at the top. */
+export function outerPathOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../util/json.ts";
 import { SecretMask } from "../../util/secret-mask.ts";
-import { withoutIndexes } from "../names.ts";
+import { outerPathOf, withoutIndexes } from "../names.ts";
 import type { Journal, StepRecord, StoredPorts } from "./journal.ts";
 import { isGivenNote, isStep, notePath } from "./notes.ts";
 import { decodePorts, ValueEncoder } from "./values.ts";
@@ -52,9 +52,7 @@ export class StepLog {
 
   /** The steps right inside the one at `path`, as they were when the run was resumed. */
   storedInside(path: string): StepRecord[] {
-    this.#inner ??= Map.groupBy(this.#journal.stored.steps.filter(isStep), (step) =>
-      step.path.slice(0, Math.max(0, step.path.lastIndexOf("/"))),
-    );
+    this.#inner ??= Map.groupBy(this.#journal.stored.steps.filter(isStep), (step) => outerPathOf(step.path));
     return this.#inner.get(path) ?? [];
   }
 

@@ -3,7 +3,7 @@ import type { Runnable, StepRecord } from "../../run/index.ts";
 export const isInside = (path: string, outer: string): boolean =>
   path.startsWith(`${outer}/`) || path.startsWith(`${outer}[`);
 
-const scopeOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
+export const scopeOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
 
 /**
  * The inner steps whose failures made `outer` fail, at any depth: one for most containers, and each alternative for a

@@ -1,7 +1,14 @@
 // A retry is refused while only the operator can know what its steps would repeat.
-import { FUNCTION_PATH, isStep, type Runnable, type StepRecord, type StoredJournal } from "../../run/index.ts";
+import {
+  FUNCTION_PATH,
+  isStep,
+  outerPathOf,
+  type Runnable,
+  type StepRecord,
+  type StoredJournal,
+} from "../../run/index.ts";
 import { RunConflictError } from "./errors.ts";
-import { causesOf } from "./failure-causes.ts";
+import { causesOf, scopeOf } from "./failure-causes.ts";
 import { isInDoubt } from "./run-view.ts";
 
 /** The operator has decided on some steps, and may not know of the steps that were cut off beside them. */
@@ -31,8 +38,7 @@ export function assertNoneUndone({ steps }: StoredJournal, { layout }: Runnable,
 function assertFailedInStep({ path, state, error, isFinal }: StepRecord, steps: StoredJournal["steps"]): void {
   const own = path === FUNCTION_PATH ? "" : path;
   if (state !== "failed" || !isFinal || error?.path !== own) return;
-  const isOwn = (step: StepRecord): boolean => step.path.slice(0, Math.max(0, step.path.lastIndexOf("/"))) === own;
-  const taken = steps.filter((step) => step.type === "step" && isOwn(step));
+  const taken = steps.filter((step) => step.type === "step" && outerPathOf(step.path) === own);
   const last = taken.findLast((step) => step.state === "completed");
   if (!last) return;
   // If the function threw its own error for its last step's, a retry from the function would replay that failure.
@@ -45,7 +51,7 @@ function assertFailedInStep({ path, state, error, isFinal }: StepRecord, steps: 
 
 function assertNotUndone({ path, type, endedAs }: StepRecord, steps: StoredJournal["steps"]): void {
   if (endedAs === undefined || !["step", "question", "approval"].includes(type)) return;
-  const owner = path.slice(0, path.lastIndexOf("/") + 1);
+  const owner = scopeOf(path);
   const later = steps.find(
     (step) =>
       step.type === "step" && step.attempt > 0 && step.path.startsWith(owner) && (step.startedAfter ?? -1) >= endedAs,

@@ -16,7 +16,7 @@ import type { JsonObject } from "../../util/json.ts";
 import { messageOf } from "../../util/message-of.ts";
 import { excerpt } from "../../util/printable.ts";
 import { rootOf } from "../executor/run-plan.ts";
-import { causesOf, isInside } from "./failure-causes.ts";
+import { causesOf, isInside, scopeOf } from "./failure-causes.ts";
 
 /** A step that had not completed starts anew. It keeps its key and its checkpoint, since it may have taken effect. */
 function reopened(
@@ -70,7 +70,7 @@ export function journalForRetry(
       const isRedone = origin.state === "completed" && (step === origin || isInside(step.path, origin.path));
       // Inside one node, such as a model's tool loop, each step may build on those that had ended before it.
       // Not on the one that failed the run, though: what ended after that has had its effect, and must not have it twice.
-      const owner = origin.path.slice(0, origin.path.lastIndexOf("/") + 1);
+      const owner = scopeOf(origin.path);
       const isLater =
         !layout.isNode(origin.path) &&
         step.path.startsWith(owner) &&
