@@ -27,6 +27,8 @@ interface Progress extends RequestRecord {
   errorAsEvent?: boolean;
 }
 
+const nodeEnvOf = (c: Context): Partial<NodeEnv> | undefined => c.env;
+
 function withExtensions(headers: Record<string, string>, protocol: Protocol, call: Call): Record<string, string> {
   const used = call.activatedExtensions;
   return used ? { ...headers, [protocol.extensionsHeader]: used.join(",") } : headers;
@@ -76,7 +78,7 @@ export function endpoint(destination: Destination, binding: HttpBinding, protoco
     const result = binding.result(await operation.run(lifecycle, params, call), id);
     if (result === null) return new Response(null, { status: 204 });
     // With `cors`, a middleware has headers to add to the response.
-    const sendJson = settings.cors.length === 0 && (c.env as Partial<NodeEnv> | undefined)?.sendJson;
+    const sendJson = settings.cors.length === 0 && nodeEnvOf(c)?.sendJson;
     if (sendJson) return sendJson(result, withExtensions(jsonHeaders, protocol, call));
     return Response.json(result, { headers: withExtensions(jsonHeaders, protocol, call) });
   }
@@ -94,7 +96,7 @@ export function endpoint(destination: Destination, binding: HttpBinding, protoco
 
   return async (c, route) => {
     await inStep();
-    const headers = (c.env as Partial<NodeEnv> | undefined)?.requestHeaders ?? c.req.header();
+    const headers = nodeEnvOf(c)?.requestHeaders ?? c.req.header();
     const progress: Progress = { started: performance.now(), headers };
     let response: Response;
     try {
